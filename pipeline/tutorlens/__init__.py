@@ -1,0 +1,1 @@
+"""Tables, PARADISE models and questionnaire analysis for spoken and typed tutors."""

@@ -1,0 +1,48 @@
+"""The `tutorlens` command. Each subcommand is the `command` of the module with its name."""
+
+import sys
+from importlib import import_module
+
+import click
+
+from tutorlens.errors import TutorlensError
+from tutorlens.version import VERSION
+
+_COMMANDS = [
+    "demo", "init", "check", "run", "build", "train", "report", "status",
+    "show", "export", "forget", "airflow", "regress", "factors",
+]  # fmt: skip
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"tutorlens.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (TutorlensError, OSError) as error:
+            click.echo(f"tutorlens: {error}", err=True)
+            sys.exit(1)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(VERSION, prog_name="tutorlens")
+def main() -> None:
+    """Do students learn, are they satisfied, and what in the dialogues predicts each?
+
+    \b
+    Exit status:
+      0  all new input was taken
+      3  published, but this run set some input aside
+      1  failed; what was published before stands
+      2  wrong usage
+    """

@@ -1,0 +1,1 @@
+"""Files to raw cells under our column names."""

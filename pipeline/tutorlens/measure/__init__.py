@@ -1,0 +1,1 @@
+"""Raw cells to turns, counts and parameters. No I/O."""

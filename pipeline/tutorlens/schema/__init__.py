@@ -1,0 +1,1 @@
+"""Columns, labels, tables and instruments, each declared once."""

@@ -1,0 +1,83 @@
+"""The columns of each kind of input, where a study declares nothing more."""
+
+from typing import Literal
+
+from tutorlens.schema.columns import Column, Table
+from tutorlens.schema.labels import EVENTS, MODALITIES, SPEAKERS
+
+Kind = Literal["turns", "annotations", "dialogues", "students", "tests", "surveys"]
+
+STUDENT_ID = Column("student_id", "text", "The student, as text: 007 is not 07", required=True)
+DIALOGUE_ID = Column("dialogue_id", "text", "With `student_id`, names a dialogue", required=True)
+CORPUS = Column("corpus", "text", "The system version, cohort or occasion")
+CONDITION = Column("condition", "text", "The experimental condition; by default the corpus")
+CLUSTER = Column("cluster", "text", "The class or team; by default the student")
+EXCLUDE = Column("exclude", "text", "The roster's reason to leave the student out of analyses")
+TEXT = Column("text", "text", "The tutor's words, the student's typed words, or the transcript")
+CONCEPTS = Column("concepts", "text", "What was meant: `a=1; b=2; c`, or a JSON list of those")
+MAX_SCORE = Column("max_score", "number", "The highest possible test score", "points", minimum=0)
+
+TURNS = Table(
+    "turns",
+    "One row for each thing said.",
+    (
+        STUDENT_ID,
+        DIALOGUE_ID,
+        Column("speaker", "text", "Who spoke", required=True, labels=SPEAKERS),
+        Column("turn", "integer", "Rises within a dialogue; the speakers may share numbers"),
+        Column("start", "timestamp", "When the row began"),
+        Column("end", "timestamp", "When the row ended"),
+        Column(
+            "seconds", "number", "The row's duration, for logs without timestamps", "seconds", 0
+        ),
+        TEXT,
+        Column("asr", "text", "The recogniser's top hypothesis"),
+        Column("asr_confidence", "number", "The recogniser's score for its hypothesis"),
+        Column("modality", "text", "Marks a typed turn in a spoken dialogue", labels=MODALITIES),
+        Column("event", "text", "What happened, if not an ordinary turn", labels=EVENTS),
+        CONCEPTS,
+        Column("asr_concepts", "text", "What the tutor understood, written like `concepts`"),
+        CORPUS,
+    ),
+)
+ANNOTATIONS = Table(
+    "annotations",
+    "Transcripts and labels for turns of the log. A filled cell overrides the log's.",
+    (
+        STUDENT_ID,
+        DIALOGUE_ID,
+        Column("turn", "integer", "The turn's number in the log", required=True),
+        Column("speaker", "text", "Whose turn it is; by default the student's", labels=SPEAKERS),
+        Column("annotator", "text", "Who made the annotation"),
+        TEXT,
+        CONCEPTS,
+    ),
+)
+DIALOGUES = Table(
+    "dialogues",
+    "The outcome of each dialogue.",
+    (STUDENT_ID, DIALOGUE_ID, Column("task_success", "number", "A number, or yes or no")),
+)
+STUDENTS = Table(
+    "students",
+    "The roster. Other columns are kept only if listed under `carry`.",
+    (STUDENT_ID, CORPUS, CONDITION, CLUSTER, EXCLUDE),
+)
+TESTS = Table(
+    "tests",
+    "Test scores: `pretest` and `posttest`, or `test` and `score`.",
+    (
+        STUDENT_ID,
+        CORPUS,
+        Column("pretest", "number", "The score before tutoring", "points"),
+        Column("posttest", "number", "The score after tutoring", "points"),
+        Column("test", "text", "Which test `score` is for", labels=("pretest", "posttest")),
+        Column("score", "number", "The score on `test`", "points"),
+        MAX_SCORE,
+    ),
+)
+SURVEYS = Table(
+    "surveys",
+    "Questionnaire answers, one column an item. The items identify the instrument.",
+    (STUDENT_ID, Column("dialogue_id", "text", "The dialogue rated, if only one"), CORPUS),
+)

@@ -1,0 +1,158 @@
+"""The tables that a build reads and publishes, given what a study declares."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from tutorlens.schema import inputs
+from tutorlens.schema.columns import Column, Table
+from tutorlens.schema.inputs import DIALOGUE_ID, STUDENT_ID, Kind
+from tutorlens.schema.instruments import Instrument
+from tutorlens.schema.labels import LabelSet
+from tutorlens.schema.parameters import Parameter, declare_parameters
+
+DIALOGUE_KEY = ["student_id", "dialogue_id"]
+STUDENT_KEY = ["corpus", "student_id"]
+DEFAULT_CORPUS = "default"
+
+CORPUS = replace(inputs.CORPUS, required=True)
+DATE = Column("date", "date", "The day of the dialogue's first row, in the study's time zone")
+FILE = Column("file", "text", "The file's path under `inbox/`")
+LINE = Column("line", "integer", "The line, sheet row or record in that file", minimum=1)
+
+PROBLEMS = Table(
+    "problems",
+    "Input that was set aside or needs a look, listed until it is mended. No cell is quoted.",
+    (
+        FILE,
+        LINE,
+        Column("column", "text", "The column, under our name for it"),
+        Column("reason", "text", "What is wrong and what to do", required=True),
+    ),
+)
+ANSWERS = Table(
+    "answers",
+    "One row for each answer to a questionnaire item.",
+    (
+        CORPUS,
+        STUDENT_ID,
+        inputs.SURVEYS["dialogue_id"],
+        Column("instrument", "text", "The questionnaire", required=True),
+        Column("item", "text", "The item's id", required=True),
+        Column("answer", "number", "The answer, before reverse coding", "points", required=True),
+    ),
+    key=("corpus", "student_id", "dialogue_id", "item"),
+)
+AGREEMENT = Table(
+    "agreement",
+    "Agreement between each two annotators, on the turns that both labelled.",
+    (
+        Column("label_set", "text", "The column of labels", required=True),
+        Column("label", "text", "One label against the rest; null for the whole set"),
+        Column("annotator_a", "text", "The first annotator", required=True),
+        Column("annotator_b", "text", "The second annotator", required=True),
+        Column("turns", "integer", "Turns that both labelled", "turns", minimum=1),
+        Column("agreement_percent", "number", "Turns labelled alike", "percent", 0, 100),
+        Column("kappa", "number", "Cohen's kappa; null if neither varied", "ratio", -1, 1),
+    ),
+    key=("label_set", "label", "annotator_a", "annotator_b"),
+)
+_TURN_SCORES = (
+    Column("words", "integer", "Words in `text`, else in `asr`", "words", 0),
+    Column("reference_words", "integer", "Words in `text`, if the turn is scored", "words", 0),
+    Column("substitutions", "integer", "Words heard as another", "words", 0),
+    Column("deletions", "integer", "Words said and not heard", "words", 0),
+    Column("insertions", "integer", "Words heard and not said", "words", 0),
+    Column("word_error_rate", "number", "The turn's own rate. To pool, sum the counts", "ratio", 0),
+    Column("reference_concepts", "integer", "Concepts meant, if the turn is scored", "concepts", 0),
+    Column("concept_errors", "integer", "Wrong, missing and extra concepts", "concepts", 0),
+)
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """One study's label sets, numeric measures, instruments and carried roster columns."""
+
+    label_sets: tuple[LabelSet, ...]
+    measures: tuple[Column, ...]
+    instruments: tuple[Instrument, ...]
+    carried: tuple[str, ...]
+
+    @cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return declare_parameters(self.label_sets, self.measures, self.instruments)
+
+    @cached_property
+    def inputs(self) -> dict[Kind, Table]:
+        marks = [
+            *(Column(s.column, "text", f"The {s.column} label", labels=s.labels)
+              for s in self.label_sets),
+            *self.measures,
+        ]  # fmt: skip
+        items = [
+            Column(item, "number", label, "points", instrument.low, instrument.high)
+            for instrument in self.instruments
+            for item, label in instrument.items.items()
+        ]
+        return {
+            "turns": _extended(inputs.TURNS, marks),
+            "annotations": _extended(inputs.ANNOTATIONS, marks),
+            "dialogues": inputs.DIALOGUES,
+            "students": _extended(inputs.STUDENTS, self._carried_columns),
+            "tests": inputs.TESTS,
+            "surveys": _extended(inputs.SURVEYS, items),
+        }
+
+    @property
+    def _carried_columns(self) -> list[Column]:
+        return [Column(name, "text", "Carried from the roster, as text") for name in self.carried]
+
+    @cached_property
+    def turns(self) -> Table:
+        logged = [
+            c for c in self.inputs["turns"].columns if c.name not in {*DIALOGUE_KEY, "corpus"}
+        ]
+        position = Column(
+            "position", "integer", "The row's place in its dialogue", "", 1, None, True
+        )
+        return Table(
+            "turns",
+            "One row for each turn, timeout and essay, with annotations applied.",
+            (CORPUS, STUDENT_ID, DIALOGUE_ID, DATE, position, *logged, *_TURN_SCORES, FILE, LINE),
+            key=(*DIALOGUE_KEY, "position"),
+        )
+
+    @cached_property
+    def dialogues(self) -> Table:
+        return Table(
+            "dialogues",
+            "One row for each dialogue.",
+            (CORPUS, STUDENT_ID, DIALOGUE_ID, DATE, *_GROUPING, *self.parameters),
+            key=tuple(DIALOGUE_KEY),
+        )
+
+    @cached_property
+    def students(self) -> Table:
+        return Table(
+            "students",
+            "One row for each student in each corpus, with counts pooled before rates.",
+            (CORPUS, STUDENT_ID, *_GROUPING, *self._carried_columns, inputs.MAX_SCORE,
+             *self.parameters),
+            key=tuple(STUDENT_KEY),
+        )  # fmt: skip
+
+    @property
+    def built(self) -> dict[str, Table]:
+        """Every table that `build` publishes, by name."""
+        tables = (self.turns, self.dialogues, self.students, ANSWERS, AGREEMENT, PROBLEMS)
+        return {table.name: table for table in tables}
+
+
+_GROUPING = (
+    replace(inputs.CONDITION, required=True),
+    replace(inputs.CLUSTER, required=True),
+    inputs.EXCLUDE,
+)
+
+
+def _extended(table: Table, columns: list[Column]) -> Table:
+    return replace(table, columns=(*table.columns, *columns))

@@ -1,0 +1,63 @@
+"""Reading `study.yaml`."""
+
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from tutorlens.errors import TutorlensError
+from tutorlens.settings.study import Settings
+
+__all__ = ["Settings", "load_settings", "parse_settings"]
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Leaves scalars as text, and refuses a repeated key, of which YAML would keep the last."""
+
+    def construct_scalar(self, node: Any) -> Any:
+        is_null = node.style is None and node.value in {"", "~", "null"}
+        return None if is_null else super().construct_scalar(node)
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                problem = f"`{key.value}` is given twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def load_settings(path: Path) -> Settings:
+    """The settings in a YAML file, or the defaults if there is none."""
+    if not path.exists():
+        return Settings()
+    try:
+        return parse_settings(yaml.load(path.read_bytes(), _TextLoader) or {}, path.name)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise TutorlensError(
+            f"{path.name}, line {line}: {error.problem}. Indent with spaces, and put quotes "
+            "around a value that starts with * or holds a colon."
+        ) from None
+    except yaml.YAMLError:
+        raise TutorlensError(f"{path.name} is not UTF-8 text: save it as UTF-8.") from None
+
+
+def parse_settings(given: object, origin: str = "settings") -> Settings:
+    try:
+        return Settings.model_validate(given)
+    except ValidationError as error:
+        faults = [
+            ": ".join(
+                filter(None, [_place(fault["loc"]), fault["msg"].removeprefix("Value error, ")])
+            )
+            for fault in error.errors()
+        ]
+        raise TutorlensError("\n".join(f"{origin}: {fault}" for fault in faults)) from None
+
+
+def _place(location: tuple[int | str, ...]) -> str:
+    return " > ".join(f"entry {at + 1}" if isinstance(at, int) else at for at in location)

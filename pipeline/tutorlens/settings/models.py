@@ -1,0 +1,5 @@
+from tutorlens.settings.section import Section
+
+
+class ModelSettings(Section):
+    """The `models` section: PARADISE experiments."""

@@ -1,0 +1,1 @@
+"""Statistics on arrays, with nothing about tutoring."""

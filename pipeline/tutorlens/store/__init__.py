@@ -1,0 +1,1 @@
+"""The archive, what is stale, locking and atomic publishing."""
