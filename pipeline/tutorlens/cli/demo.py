@@ -1,0 +1,36 @@
+from pathlib import Path
+
+import click
+
+
+@click.command("demo")
+@click.argument("folder", metavar="STUDY", type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--design",
+    type=click.Choice(["itspoke", "beetle"]),
+    default="itspoke",
+    show_default=True,
+    help="A spoken tutor in three corpora, or a typed tutor in two conditions.",
+)
+@click.option(
+    "--students",
+    type=click.IntRange(min=3),
+    metavar="N",
+    help="How many students.  [default: 77 for itspoke, 87 for beetle]",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    metavar="N",
+    default=1,
+    show_default=True,
+    help="The same seed gives the same study.",
+)
+def command(folder: Path, design: str, students: int | None, seed: int) -> None:
+    """Write a simulated study into a new folder, and run it."""
+    from tutorlens.cli.run import run_study
+    from tutorlens.simulate import write_study
+
+    write_study(folder, design, students, seed)
+    click.echo(f"Wrote a simulated {design} study to {folder}.", err=True)
+    run_study(folder)

@@ -1,0 +1,66 @@
+"""Simulated studies with planted effects, for the demo and for tests."""
+
+from pathlib import Path
+
+from tutorlens.errors import TutorlensError
+from tutorlens.simulate import beetle, itspoke
+from tutorlens.simulate.logs import TIMEZONE, Files
+
+__all__ = ["write_study"]
+
+
+FEWEST_STUDENTS = 3
+_DESIGNS = {"itspoke": itspoke, "beetle": beetle}
+_SETTINGS = """\
+# Written by `tutorlens demo --design {design} --students {students} --seed {seed}`.
+# Every student, turn, label and answer here is simulated, and replicates no published result.
+title: Simulated {design} study
+simulated: true
+timezone: {timezone}
+"""
+
+
+def write_study(
+    folder: Path, design: str = "itspoke", students: int | None = None, seed: int = 1
+) -> None:
+    """Write `study.yaml` and the inbox into a folder that is new, empty or holds this same study.
+
+    The same arguments give the same bytes. `students` defaults to the size of the design's paper.
+    """
+    if design not in _DESIGNS:
+        raise TutorlensError(f"There is no design `{design}`: use {' or '.join(_DESIGNS)}.")
+    simulator = _DESIGNS[design]
+    students = simulator.STUDENTS if students is None else students
+    if students < FEWEST_STUDENTS:
+        raise TutorlensError(f"A simulated study needs at least {FEWEST_STUDENTS} students.")
+    heading = _SETTINGS.format(design=design, students=students, seed=seed, timezone=TIMEZONE)
+    files = {
+        "study.yaml": (heading + simulator.SETTINGS).encode(),
+        **simulator.simulate(students, seed),
+    }
+    if stranger := _first_stranger(folder, files):
+        raise TutorlensError(
+            f"{folder} holds {stranger}, which is not part of this demo, so nothing was written. "
+            "Name a new or empty folder, or use `tutorlens run` on a study that is already there."
+        )
+    for name, content in files.items():
+        path = folder / name
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+
+
+def _first_stranger(folder: Path, files: Files) -> Path | None:
+    """Something in the folder that shows it to be other than this demo and its results."""
+    settings = folder / "study.yaml"
+    if settings.exists():
+        inputs = (p for p in (folder / "inbox").rglob("*") if p.is_symlink() or not p.is_dir())
+        present = [settings, *sorted(inputs)]
+    else:
+        present = sorted(folder.glob("*"))
+    for path in present:
+        name = path.relative_to(folder)
+        ours = files.get(name.as_posix())
+        if path.name != ".DS_Store" and (ours is None or ours != path.read_bytes()):
+            return name
+    return None
