@@ -81,3 +81,20 @@ SURVEYS = Table(
     "Questionnaire answers, one column an item. The items identify the instrument.",
     (STUDENT_ID, Column("dialogue_id", "text", "The dialogue rated, if only one"), CORPUS),
 )
+
+# Columns that only some layouts have. They are read, and not published under these names.
+LAYOUT_COLUMNS: dict[Kind, tuple[Column, ...]] = {
+    "turns": (
+        Column("dialogue_start", "timestamp", "What `start` and `end` count from, if offsets"),
+        Column("student_text", "text", "In a row for each exchange, the student's `text`"),
+        Column("tutor_text", "text", "In a row for each exchange, the tutor's `text`"),
+        Column("tutor_start", "timestamp", "In a row for each exchange, the tutor's `start`"),
+        Column("tutor_end", "timestamp", "In a row for each exchange, the tutor's `end`"),
+        Column("tutor_seconds", "number", "In a row for each exchange, the tutor's `seconds`"),
+        Column("messages", "text", "In a row for each chat, a list of `role` and `content`"),
+    ),
+    "tests": (
+        Column("item", "text", "In a row for each test item, its id"),
+        Column("answer", "text", "The answer to `item`, marked by the source's `answer_key`"),
+    ),
+}

@@ -62,3 +62,9 @@ SPEAKERS = ("tutor", "student")
 MODALITIES = ("spoken", "typed")
 EVENTS = ("timeout", "rejection", "uninterpretable", "essay")
 EVENTS_THAT_ARE_NOT_TURNS = ("timeout", "essay")
+ROLES_THAT_ARE_NOT_TURNS = ("developer", "tool", "function")
+SPELLINGS: dict[str, dict[str, str]] = {
+    "speaker": {"system": "tutor", "assistant": "tutor", "user": "student"},
+    "event": {"none": ""},
+    "test": {"pre": "pretest", "post": "posttest"},
+}

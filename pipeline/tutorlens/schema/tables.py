@@ -1,11 +1,12 @@
 """The tables that a build reads and publishes, given what a study declares."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tutorlens.schema import inputs
 from tutorlens.schema.columns import Column, Table
-from tutorlens.schema.inputs import DIALOGUE_ID, STUDENT_ID, Kind
+from tutorlens.schema.inputs import DIALOGUE_ID, LAYOUT_COLUMNS, STUDENT_ID, Kind
 from tutorlens.schema.instruments import Instrument
 from tutorlens.schema.labels import LabelSet
 from tutorlens.schema.parameters import Parameter, declare_parameters
@@ -16,15 +17,13 @@ DEFAULT_CORPUS = "default"
 
 CORPUS = replace(inputs.CORPUS, required=True)
 DATE = Column("date", "date", "The day of the dialogue's first row, in the study's time zone")
-FILE = Column("file", "text", "The file's path under `inbox/`")
-LINE = Column("line", "integer", "The line, sheet row or record in that file", minimum=1)
 
 PROBLEMS = Table(
     "problems",
     "Input that was set aside or needs a look, listed until it is mended. No cell is quoted.",
     (
-        FILE,
-        LINE,
+        Column("file", "text", "The file's path under `inbox/`"),
+        Column("line", "integer", "The line, sheet row or record in that file", minimum=1),
         Column("column", "text", "The column, under our name for it"),
         Column("reason", "text", "What is wrong and what to do", required=True),
     ),
@@ -102,6 +101,14 @@ class Catalogue:
             "surveys": _extended(inputs.SURVEYS, items),
         }
 
+    @cached_property
+    def readable(self) -> Mapping[str, Table]:
+        """`inputs`, with the columns of other layouts."""
+        return {
+            kind: _extended(table, list(LAYOUT_COLUMNS.get(kind, ())))
+            for kind, table in self.inputs.items()
+        }
+
     @property
     def _carried_columns(self) -> list[Column]:
         return [Column(name, "text", "Carried from the roster, as text") for name in self.carried]
@@ -117,7 +124,7 @@ class Catalogue:
         return Table(
             "turns",
             "One row for each turn, timeout and essay, with annotations applied.",
-            (CORPUS, STUDENT_ID, DIALOGUE_ID, DATE, position, *logged, *_TURN_SCORES, FILE, LINE),
+            (CORPUS, STUDENT_ID, DIALOGUE_ID, DATE, position, *logged, *_TURN_SCORES),
             key=(*DIALOGUE_KEY, "position"),
         )
 

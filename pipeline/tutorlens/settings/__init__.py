@@ -1,7 +1,6 @@
 """Reading `study.yaml`."""
 
 from collections.abc import Hashable
-from pathlib import Path
 from typing import Any
 
 import yaml
@@ -30,20 +29,18 @@ class _TextLoader(yaml.BaseLoader):
         return super().construct_mapping(node, deep)
 
 
-def load_settings(path: Path) -> Settings:
-    """The settings in a YAML file, or the defaults if there is none."""
-    if not path.exists():
-        return Settings()
+def load_settings(content: bytes) -> Settings:
+    """The settings in the content of a `study.yaml`, which may be empty."""
     try:
-        return parse_settings(yaml.load(path.read_bytes(), _TextLoader) or {}, path.name)
+        return parse_settings(yaml.load(content, _TextLoader) or {}, "study.yaml")
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise TutorlensError(
-            f"{path.name}, line {line}: {error.problem}. Indent with spaces, and put quotes "
-            "around a value that starts with * or holds a colon."
+            f"study.yaml, line {line}: {error.problem}. Indent with spaces, and put quotes "
+            "around a value that starts with *, % or { or holds a colon."
         ) from None
     except yaml.YAMLError:
-        raise TutorlensError(f"{path.name} is not UTF-8 text: save it as UTF-8.") from None
+        raise TutorlensError("study.yaml is not UTF-8 text: save it as UTF-8.") from None
 
 
 def parse_settings(given: object, origin: str = "settings") -> Settings:

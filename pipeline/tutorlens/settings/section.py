@@ -1,7 +1,8 @@
 """What all parts of `study.yaml` have in common."""
 
+from collections.abc import Collection
 from difflib import get_close_matches
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
@@ -26,15 +27,24 @@ class Section(BaseModel):
         for key, value in given.items():
             name = known.get(fold(str(key)))
             if name is None:
-                close = get_close_matches(str(key), cls.model_fields, n=1)
-                hint = (
-                    f"did you mean `{close[0]}`?" if close else f"use {', '.join(known.values())}"
-                )
-                raise ValueError(f"unknown key `{key}`: {hint}")
+                raise ValueError(f"unknown key `{key}`: {unknown_name(str(key), known.values())}")
             if name in matched:
                 raise ValueError(f"`{name}` is given twice")
-            matched[name] = value
+            matched[name] = _as_listed(value, cls.model_fields[name].annotation)
         return {name: value for name, value in matched.items() if value is not None}
+
+
+def unknown_name(name: str, known: Collection[str]) -> str:
+    """What to write in place of a name that is not known."""
+    close = get_close_matches(name, known, n=1)
+    return f"did you mean `{close[0]}`?" if close else f"use one of {', '.join(known)}."
+
+
+def _as_listed(value: Any, annotation: Any) -> Any:
+    """A choice among fixed words matches in any case, as a key does."""
+    if get_origin(annotation) is not Literal or not isinstance(value, str):
+        return value
+    return {fold(str(choice)): choice for choice in get_args(annotation)}.get(fold(value), value)
 
 
 def _listed(value: Any) -> Any:

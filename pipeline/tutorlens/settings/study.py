@@ -1,10 +1,11 @@
 """The top level of `study.yaml`."""
 
+import re
 from collections import Counter
-from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from functools import cache, cached_property
+from typing import Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from tutorlens.schema.columns import Column
 from tutorlens.schema.labels import BUILT_IN_LABELS, LabelSet
@@ -16,12 +17,26 @@ from tutorlens.settings.models import ModelSettings
 from tutorlens.settings.nightly import NightlySettings
 from tutorlens.settings.questionnaire import QuestionnaireSettings
 from tutorlens.settings.report import ReportSettings
-from tutorlens.settings.section import Names, Section
+from tutorlens.settings.section import Names, Section, unknown_name
+from tutorlens.settings.sources import Encoding, Source, SourceKind, TimeZone
+
+# Changing one of these leaves the built tables as they are.
+ANALYSIS_SETTINGS = frozenset(
+    {"title", "simulated", "seed", "exclusions", "models", "questionnaire", "nightly", "report"}
+)
+_FOLDERS = frozenset(get_args(SourceKind)) - {"ignore"}
 
 
 class DeclaredLabels(Section):
+    """One entry of `labels`. A bare list stands for its `values`."""
+
     values: Names = Field(min_length=1)
     speaker: Literal["student", "tutor"] = "student"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_values(cls, given: Any) -> Any:
+        return {"values": given} if isinstance(given, list | tuple) else given
 
 
 class DeclaredMeasure(Section):
@@ -29,15 +44,28 @@ class DeclaredMeasure(Section):
     description: str = ""
 
 
+class WordSettings(Section):
+    ignore: Names = Field((), description="Words that count for nothing, such as um")
+    spellings: dict[str, str] = Field({}, description="A spelling, and the one it equals")
+
+
 class Settings(Section):
     """Every setting of a study."""
 
     title: str = ""
     simulated: bool = Field(False, description="Calls the numbers simulated wherever they appear")
-    timezone: str = "UTC"
+    timezone: TimeZone = "UTC"
+    day_first: bool | None = Field(None, description="Whether 03/04/2026 is in April")
+    encoding: Encoding = "utf-8"
     max_score: float | None = Field(None, gt=0)
+    idle_minutes: float = Field(30, gt=0, le=1e7, description="A longer gap is not time on task")
+    primary_annotator: str = ""
     seed: int = Field(2006, ge=0, description="Seeds every split, permutation and resample")
     carry: Names = ()
+    words: WordSettings = WordSettings()
+    labels: dict[str, DeclaredLabels] = {}
+    measures: dict[str, DeclaredMeasure] = {}
+    sources: tuple[Source, ...] = ()
     instruments: dict[str, InstrumentSettings] = {}
     exclusions: ExclusionSettings = ExclusionSettings()
     models: ModelSettings = ModelSettings()
@@ -45,6 +73,91 @@ class Settings(Section):
     nightly: NightlySettings = NightlySettings()
     report: ReportSettings = ReportSettings()
 
+    @field_validator("measures", mode="before")
+    @classmethod
+    def _from_names(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            return {name: entry or {} for name, entry in given.items()}
+        return {str(name): {} for name in (given if isinstance(given, list) else [given])}
+
+    @field_validator("sources", mode="before")
+    @classmethod
+    def _from_one(cls, given: Any) -> Any:
+        return [given] if isinstance(given, dict) else given
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        catalogue = self.catalogue
+        for table in (*catalogue.built.values(), *catalogue.readable.values()):
+            counts = Counter(fold(name) for name in table.names)
+            if taken := [name for name in table.names if counts[fold(name)] > 1]:
+                raise ValueError(
+                    f"`{taken[-1]}` would be a column of {table.name} twice: use another name "
+                    "under `labels`, `measures` or `carry`, and map the header under `sources`"
+                )
+        for number, source in enumerate(self.sources, 1):
+            _check_source(source, catalogue, f"sources > entry {number}")
+        return self
+
     @cached_property
     def catalogue(self) -> Catalogue:
-        return Catalogue(BUILT_IN_LABELS, (), study_instruments(self.instruments), self.carry)
+        label_sets = (
+            LabelSet(
+                _column_name(name),
+                tuple(map(_column_name, entry.values)),
+                "declared",
+                spellings={value: _column_name(value) for value in entry.values},
+                speaker=entry.speaker,
+            )
+            for name, entry in self.labels.items()
+        )
+        measures = (
+            Column(_column_name(name), "number", entry.description or name, entry.unit)
+            for name, entry in self.measures.items()
+        )
+        return Catalogue(
+            (*BUILT_IN_LABELS, *label_sets),
+            tuple(measures),
+            study_instruments(self.instruments),
+            self.carry,
+        )
+
+    def sources_for(self, path: str) -> list[Source]:
+        """The entries that match a path under the inbox, and that of its folder if none is like it."""
+        matching = [source for source in self.sources if source.match(path) is not None]
+        kinds = {source.kind for source in matching}
+        if "ignore" in kinds:
+            return [source for source in matching if source.kind == "ignore"]
+        folder = fold(path.rpartition("/")[0].partition("/")[0])
+        if folder in _FOLDERS and folder not in kinds:
+            matching.append(folder_source(folder))
+        return matching
+
+
+@cache
+def folder_source(kind: str) -> Source:
+    """How the files in one of the inbox's own folders are read."""
+    return Source.model_validate({"files": kind, "kind": kind})
+
+
+def _column_name(name: str) -> str:
+    if column := re.sub(r"\W+", "_", name.lower()).strip("_"):
+        return column
+    raise ValueError(f"`{name}` becomes part of a column's name, so it needs a letter or digit")
+
+
+def _check_source(source: Source, catalogue: Catalogue, place: str) -> None:
+    if source.kind in {"dstc2", "ignore"}:
+        return
+    table = catalogue.readable[source.kind]
+    known = {fold(column.name): column for column in table.columns}
+    for section in ("columns", "values", "constants"):
+        for name in getattr(source, section):
+            if fold(name) not in known:
+                hint = unknown_name(name, table.names)
+                order = " Write our name first, then yours." if section == "columns" else ""
+                raise ValueError(
+                    f"{place} > {section}: {source.kind} has no `{name}`: {hint}{order}"
+                )
+    if source.answer_key and source.kind != "tests":
+        raise ValueError(f"{place}: `answer_key` is for `kind: tests`")

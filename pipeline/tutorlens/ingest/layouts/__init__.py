@@ -1,0 +1,1 @@
+"""The shapes in which teams keep their rows, one module a layout."""

@@ -1,0 +1,70 @@
+"""Chat transcripts: a record for each dialogue, with a list of messages."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from tutorlens.ingest.blocks import Block, block_of_records, text_of
+from tutorlens.ingest.fields import Fields
+from tutorlens.schema.labels import ROLES_THAT_ARE_NOT_TURNS
+from tutorlens.schema.names import fold
+
+_OUR_NAMES = {"role": "speaker", "content": "text", "timestamp": "start"}
+_NOT_TURNS = {"system", *ROLES_THAT_ARE_NOT_TURNS}
+_NOT_A_LIST = "`messages` is not a JSON list of objects with a role and content"
+
+
+def messages(fields: Fields, column: str) -> tuple[Block, NDArray[np.int64]]:
+    """A row for each turn, which also has its chat's fields, and the line of each row's chat."""
+    chats = fields.block
+    turns: list[dict[str, Any]] = []
+    parents: list[int] = []
+    faults = list(chats.faults)
+    for at, listed in enumerate(fields.parsed(column)):
+        if not isinstance(listed, list) or not all(isinstance(m, dict) for m in listed):
+            faults.append((int(chats.lines[at]), _NOT_A_LIST))
+            continue
+        found = [turn for message in listed if (turn := _turn(message)) is not None]
+        if not found:
+            faults.append((int(chats.lines[at]), "the chat has no student or tutor message"))
+        turns += found
+        parents += [at] * len(found)
+    outer = chats.take(np.array(parents, np.intp))
+    inner = block_of_records(f"{chats.form}, as chats", turns, outer.lines.tolist(), ["speaker"])
+    own = {fold(name) for name in (*inner.headers, column)}
+    inherited = [at for at, name in enumerate(chats.headers) if fold(name) not in own]
+    headers = [*inner.headers, *(chats.headers[at] for at in inherited)]
+
+    def cells(at: int) -> pa.Array:
+        beyond = at - len(inner.headers)
+        return inner.cells(at) if beyond < 0 else outer.cells(inherited[beyond])
+
+    return replace(
+        inner, headers=headers, cells=cells, faults=faults, sheet=chats.sheet
+    ), outer.lines
+
+
+def _turn(message: dict[str, Any]) -> dict[str, Any] | None:
+    """The message with our names beside its own, or None for a prompt, tool call or result."""
+    folded = {fold(key): value for key, value in message.items()}
+    if fold(text_of(folded.get("role"))) in _NOT_TURNS:
+        return None
+    content = folded.get("content")
+    calls_tool = bool(folded.get("toolcalls") or folded.get("functioncall"))
+    if isinstance(content, list):
+        kinds = [text_of(part.get("type")) for part in content if isinstance(part, dict)]
+        calls_tool |= any("tool" in kind or "function" in kind for kind in kinds)
+        content = folded["content"] = "\n".join(filter(None, map(_part_text, content)))
+    elif isinstance(content, dict):
+        content = folded["content"] = _part_text(content)
+    if calls_tool and not text_of(content).strip():
+        return None
+    ours = {new: folded[old] for old, new in _OUR_NAMES.items() if old in folded}
+    return {**{new: value for new, value in ours.items() if new not in folded}, **message}
+
+
+def _part_text(part: Any) -> str:
+    return text_of(part.get("text") if isinstance(part, dict) else part)

@@ -1,0 +1,43 @@
+"""What is remembered about how a file was read, so that its cells can be typed without it."""
+
+from dataclasses import dataclass
+
+import msgspec
+
+from tutorlens.settings.sources import Source
+
+# An origin is a delivery's number times this, plus the place of a reading in that delivery.
+READINGS_PER_DELIVERY = 65_536
+
+
+class Habits(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What only the whole file shows about how its cells are written."""
+
+    decimal_comma: bool = False
+    has_assistant: bool = False
+    days_first: bool = False
+    months_first: bool = False
+
+
+class Reading(msgspec.Struct, omit_defaults=True):
+    """One sheet of a file, read as one kind by one entry of `sources`, which is kept as JSON."""
+
+    kind: str
+    source: str
+    sheet: str = ""
+    habits: Habits = Habits()
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where archived rows came from, and how their cells are understood today."""
+
+    file: str
+    sheet: str
+    source: Source
+    habits: Habits
+
+    @property
+    def decimal_comma(self) -> bool | None:
+        declared = self.source.decimal_comma
+        return (self.habits.decimal_comma or None) if declared is None else declared
