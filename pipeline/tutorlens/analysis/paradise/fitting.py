@@ -1,0 +1,111 @@
+"""One selection on a sample, with all that SPSS prints about it."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+from scipy.special import fdtrc
+
+from tutorlens.analysis.paradise.model import Excluded, Model, Step, Term
+from tutorlens.analysis.paradise.sample import Sample
+from tutorlens.stats.stepwise import PERFECT_FIT, Equations, Problems, Selection, select, solve
+
+_HIGHLY_CORRELATED = 0.70
+_LIKELY_LEAK = 0.90
+
+
+def fit_model(sample: Sample) -> Model:
+    from tutorlens.stats.least_squares import least_squares  # statsmodels is slow to import
+
+    names, y, whole = sample.names, sample.y, sample.design.whole()
+    selection = select(whole, sample.rules)
+    steps = tuple(_steps(sample, selection))
+    entered_at = {step.variable: at for at, step in enumerate(steps, 1)}
+    members = np.flatnonzero(selection.inside[0]).tolist()
+    chosen = sorted(members, key=lambda place: entered_at.get(names[place], 0))
+    final = Equations(whole, np.arange(1), selection.inside)
+    x = sample.x[:, chosen]
+    fit, target_sd = least_squares(x, y, sample.clusters), float(y.std(ddof=1))
+
+    def term(place: int, column: int) -> Term:
+        values, only_this = x[:, column], np.eye(len(chosen) + 1)[column + 1]
+        sd = float(values.std(ddof=1))
+        return Term(
+            feature=sample.observations.features[names[place]],
+            forced=place < sample.rules.forced,
+            b=fit.combination(only_this),
+            beta=fit.combination(only_this * sd / target_sd),
+            tolerance=float(1 / final.inflation[0, members.index(place)]),
+            mean=float(values.mean()),
+            sd=sd,
+            minimum=float(values.min()),
+            maximum=float(values.max()),
+        )
+
+    forced_only = np.arange(len(names))[None] < sample.rules.forced
+    return Model(
+        target=sample.question.target,
+        n=len(y),
+        students=sample.observations.count_students(sample.rows),
+        clusters=int(sample.clusters.max()) + 1,
+        r2=fit.r2,
+        adj_r2=_adjusted(fit.r2, len(y), len(y) - len(chosen) - 1),
+        r2_baseline=float(solve(whole, forced_only).r2[0]),
+        se_estimate=fit.se_estimate,
+        f=fit.f,
+        p=fit.p,
+        target_mean=float(y.mean()),
+        target_sd=target_sd,
+        intercept=fit.combination(np.concatenate([[1], -x.mean(axis=0)])),
+        terms=tuple(term(place, column) for column, place in enumerate(chosen)),
+        covariance=None if fit.covariance is None else tuple(map(tuple, fit.covariance.tolist())),
+        df=fit.df,
+        rules=sample.rules,
+        steps=steps,
+        excluded=tuple(_excluded(sample, final)),
+        correlated=tuple(_correlated(names, chosen, whole)),
+        likely_leaks={
+            name: r
+            for name, r in zip(names, whole.with_target[0].tolist(), strict=True)
+            if abs(r) > _LIKELY_LEAK and name not in sample.question.forced
+        },
+        accounts=sample.accounts,
+    )
+
+
+def _adjusted(r2: float, rows: int, df: int) -> float:
+    return 1 - (1 - r2) * (rows - 1) / df
+
+
+def _steps(sample: Sample, selection: Selection) -> Iterator[Step]:
+    for moves in selection.log:
+        if len(moves.problems):
+            f, df, r2 = float(moves.f[0]), int(moves.df[0]), float(moves.r2[0])
+            adjusted = _adjusted(r2, len(sample.y), df + (moves.action == "remove"))
+            name = sample.names[moves.predictors[0]]
+            yield Step(moves.action, name, f, float(fdtrc(1, df, f)), r2, adjusted)
+
+
+def _excluded(sample: Sample, final: Equations) -> Iterator[Excluded]:
+    unexplained, df = float(final.unexplained[0]), int(final.df[0]) - 1
+    eligible = final.eligible(sample.rules.tolerance)[0] & (unexplained > PERFECT_FIT)
+    for place, name in enumerate(sample.names):
+        if place in final.members:
+            continue
+        tolerance = max(float(final.tolerance[0, place]), 0)
+        if not eligible[place]:
+            yield Excluded(name, tolerance)
+            continue
+        covariance = float(final.covariance[0, place])
+        partial = covariance / (tolerance * unexplained) ** 0.5
+        t = partial * (df / max(1 - partial**2, PERFECT_FIT)) ** 0.5
+        p = float(fdtrc(1, df, t**2))
+        yield Excluded(name, tolerance, covariance / tolerance, t, p, partial)
+
+
+def _correlated(
+    names: tuple[str, ...], chosen: list[int], whole: Problems
+) -> Iterator[tuple[str, str, float]]:
+    for first, second in combinations(chosen, 2):
+        if abs(r := float(whole.among[0, first, second])) >= _HIGHLY_CORRELATED:
+            yield names[first], names[second], r

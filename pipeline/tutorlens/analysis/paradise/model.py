@@ -1,0 +1,244 @@
+"""A fitted model, as saved in `models/NAME.json`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from tutorlens.analysis.paradise.features import Feature
+from tutorlens.errors import TutorlensError
+from tutorlens.schema.model_tables import Grade, Unit
+from tutorlens.stats.chance import ChanceMethod
+from tutorlens.stats.estimate import Estimate
+from tutorlens.stats.stepwise import Flags, Floats, Rules
+
+SIGNIFICANT = 0.05
+
+
+@dataclass(frozen=True)
+class Term:
+    """A predictor's weights, and its mean, SD and range in the training rows."""
+
+    feature: Feature
+    forced: bool
+    b: Estimate
+    beta: Estimate
+    tolerance: float
+    mean: float
+    sd: float
+    minimum: float
+    maximum: float
+
+    @property
+    def name(self) -> str:
+        return self.feature.name
+
+
+@dataclass(frozen=True)
+class Step:
+    action: Literal["enter", "remove"]
+    variable: str
+    f: float
+    p: float
+    r2: float
+    adj_r2: float
+
+
+@dataclass(frozen=True)
+class Excluded:
+    """What a candidate would do if it entered next; null if it is not eligible."""
+
+    variable: str
+    tolerance: float
+    beta_in: float | None = None
+    t: float | None = None
+    p: float | None = None
+    partial_r: float | None = None
+
+
+@dataclass(frozen=True)
+class Chance:
+    """The training R² that selection reaches when no candidate has an effect.
+
+    `counts[i]` draws fell between `edges[i]` and `edges[i + 1]`, which span the model's R² too.
+    """
+
+    p: float
+    method: ChanceMethod
+    draws: int
+    mean_r2: float
+    edges: tuple[float, ...]
+    counts: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Checks:
+    """Whether to believe a model. `stability` is the share of resamples that select a candidate."""
+
+    grade: Grade
+    verdict: str
+    chance: Chance | None
+    r2_cross_validated: float | None
+    rmse_cross_validated: float | None
+    r2_baseline_cross_validated: float | None
+    stability: dict[str, float]
+    seed: int
+
+
+@dataclass(frozen=True)
+class Accounts:
+    """Rows left out, by reason; candidates set aside, with the reason; gaps filled, by column."""
+
+    left_out: dict[str, int]
+    set_aside: dict[str, str]
+    filled: dict[str, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    """A linear model. `terms` are in order of entry.
+
+    `covariance` is that of the prediction at the terms' means and then their weights, on `df`
+    degrees of freedom. It is cluster-robust if there are fewer `clusters` than rows (`n`).
+    """
+
+    format: Literal[1] = 1
+    name: str = ""
+    target: str
+    unit: Unit | None = None
+    train: str = "all"
+    simulated: bool = False
+    n: int
+    students: int
+    clusters: int
+    r2: float
+    adj_r2: float
+    r2_baseline: float
+    se_estimate: float
+    f: float | None
+    p: float | None
+    target_mean: float
+    target_sd: float
+    intercept: Estimate
+    terms: tuple[Term, ...]
+    covariance: tuple[tuple[float, ...], ...] | None
+    df: int
+    rules: Rules
+    steps: tuple[Step, ...]
+    excluded: tuple[Excluded, ...]
+    correlated: tuple[tuple[str, str, float], ...]
+    likely_leaks: dict[str, float]
+    accounts: Accounts
+    checks: Checks | None = None
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Model":
+        """The model in a file of a study's `models/` folder."""
+        try:
+            return msgspec.json.decode(Path(path).read_bytes(), type=cls)
+        except (msgspec.DecodeError, OSError) as error:
+            raise TutorlensError(
+                f"{path} is not a model that this tutorlens can read ({error}). "
+                "Name a file in a study's models/ folder, which `tutorlens train` writes."
+            ) from None
+
+    def to_json(self) -> dict[str, Any]:
+        """What the model's file holds."""
+        return {**msgspec.to_builtins(self), "equation": self.equation}
+
+    @property
+    def by_beta(self) -> list[Term]:
+        return sorted(self.terms, key=lambda term: -abs(term.beta.value))
+
+    @property
+    def predictors(self) -> list[str]:
+        """By falling size of beta, as the 2006 paper lists them."""
+        return [term.name for term in self.by_beta]
+
+    @property
+    def checked(self) -> Checks:
+        """The checks, which every published model has."""
+        if self.checks is None:
+            raise TutorlensError(f"The model {self.name} is not evaluated: run `tutorlens train`.")
+        return self.checks
+
+    @property
+    def p_chance(self) -> float | None:
+        return self.checks.chance.p if self.checks and self.checks.chance else None
+
+    @property
+    def beats_chance(self) -> bool:
+        return self.p_chance is not None and self.p_chance < SIGNIFICANT
+
+    @property
+    def equation(self) -> str:
+        """The model in the data's own units."""
+        terms = "".join(_signed(t.b.value, ".4g", t.feature.formula) for t in self.by_beta)
+        return f"{self.target} = {self.intercept.value:.4g}{terms}"
+
+    @property
+    def performance_function(self) -> str:
+        """PARADISE's form: betas times standard scores."""
+        terms = "".join(_signed(t.beta.value, ".2f", f"z({t.name})") for t in self.by_beta)
+        sign = "-" if terms.startswith(" - ") else ""
+        return f"performance = {sign}{terms[3:] or 0}"
+
+    def predict(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Estimates for rows like those of `students`, or of `dialogues` for that unit.
+
+        The columns are `estimate`, its 95% prediction interval (`estimate_low`, `estimate_high`),
+        `beats_chance`, `outside_range`, and `not_estimated`, which says why an estimate is null.
+        A row that lacks a predictor gets no estimate.
+        """
+        values = {term.name: term.feature.values(table) for term in self.terms}
+        return self.estimates(self.matrix(values, len(table))).set_axis(table.index)
+
+    def matrix(self, values: Mapping[str, Floats], rows: int) -> Floats:
+        """A column for each term."""
+        return np.column_stack([np.empty((rows, 0)), *(values[term.name] for term in self.terms)])
+
+    def from_means(self, x: Floats) -> Floats:
+        return np.asarray(x - [term.mean for term in self.terms])
+
+    def apply(self, x: Floats) -> Floats:
+        return np.asarray(self.target_mean + self.from_means(x) @ [t.b.value for t in self.terms])
+
+    def outside_range(self, x: Floats) -> Flags:
+        slack = np.array([term.sd for term in self.terms]) * 1e-9
+        below = x + slack < [term.minimum for term in self.terms]
+        return np.asarray((below | (x - slack > [t.maximum for t in self.terms])).any(axis=1))
+
+    def estimates(self, x: Floats) -> pd.DataFrame:
+        estimate, margin = self.apply(x), self._margin(x)
+        lacking = np.full(len(x), None, dtype=object)
+        for term, gaps in reversed(list(zip(self.terms, np.isnan(x).T, strict=True))):
+            lacking[gaps] = f"no {term.name}"
+        return pd.DataFrame(
+            {
+                "estimate": estimate,
+                "estimate_low": estimate - margin,
+                "estimate_high": estimate + margin,
+                "beats_chance": self.beats_chance,
+                "outside_range": self.outside_range(x),
+                "not_estimated": pd.array(lacking, dtype="str"),
+            }
+        )
+
+    def _margin(self, x: Floats) -> Floats:
+        if self.covariance is None:
+            return np.full(len(x), np.nan)
+        place = np.column_stack([np.ones(len(x)), self.from_means(x)])
+        of_weights = np.maximum(np.einsum("np,np->n", place @ np.array(self.covariance), place), 0)
+        # Selection makes the training residuals too small; cross-validation shows by how much.
+        held_out = self.checks.rmse_cross_validated if self.checks else None
+        error = max(self.se_estimate, held_out or 0)
+        return np.asarray(stdtrit(self.df, 0.975) * np.sqrt(error**2 + of_weights))
+
+
+def _signed(weight: float, style: str, what: str) -> str:
+    return f" {'-' if weight < 0 else '+'} {abs(weight):{style}} * {what}"

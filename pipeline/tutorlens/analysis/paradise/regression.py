@@ -1,0 +1,152 @@
+"""What a regression on any table returns."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tutorlens.analysis.paradise.model import Model
+from tutorlens.analysis.paradise.results import Scatter, Score
+from tutorlens.analysis.paradise.sample import Sample
+from tutorlens.errors import TutorlensError
+from tutorlens.stats.accuracy import predictive_r2
+from tutorlens.stats.cross_products import Design
+from tutorlens.stats.cross_validation import fold_models
+from tutorlens.stats.estimate import Estimate
+from tutorlens.stats.stepwise import Floats, Rules
+
+
+@dataclass(frozen=True)
+class Performance:
+    """PARADISE's sum of beta times z for each training row, and its mean in each group of `by`.
+
+    `student_p` is from Student's t test between two groups, cluster-robust if clusters repeat.
+    """
+
+    per_row: Floats
+    by: str | None = None
+    means: dict[str, float] | None = None
+    student_p: float | None = None
+
+
+@dataclass(frozen=True)
+class LeaveOneOut:
+    """Each cluster predicted from the others. With the predictors fixed, R² is optimistic."""
+
+    predictions: list[float]
+    r2_selection_inside: float | None
+    r2_fixed_predictors: float | None
+    inclusion_counts: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Regression:
+    model: Model
+    test: Score | None
+    cross_validated: Scatter | None
+    performance: Performance
+    loo: LeaveOneOut | None
+    cluster: str | None
+    strata: tuple[str, ...]
+
+    def __str__(self) -> str:
+        from tutorlens.analysis.paradise.listing import listing
+
+        return listing(self)
+
+    def to_json(self) -> dict[str, Any]:
+        """What `tutorlens regress --json` prints."""
+        model, checks = self.model, self.model.checked
+        # A predictor that is itself called `intercept` keeps its name.
+        constant = "(intercept)" if "intercept" in model.predictors else "intercept"
+        return {
+            "target": model.target,
+            "n": model.n,
+            "clusters": model.clusters,
+            "steps": [
+                {key.replace("f", "F"): value for key, value in asdict(step).items()}
+                for step in model.steps
+            ],
+            "selected": [term.name for term in model.terms],
+            "order_by_abs_beta": model.predictors,
+            "coefficients": {
+                constant: _coefficient(model.intercept),
+                **{t.name: _coefficient(t.b, t.beta, t.tolerance) for t in model.terms},
+            },
+            "r2": model.r2,
+            "adj_r2": model.adj_r2,
+            "se_estimate": model.se_estimate,
+            "F": model.f,
+            "df_model": len(model.terms),
+            "df_resid": model.df,
+            "p_model": model.p,
+            "r2_forced_only": model.r2_baseline,
+            "pairs_abs_r_ge_070": [[first, second] for first, second, _ in model.correlated],
+            "p_chance": model.p_chance,
+            **asdict(checks),
+            "excluded": [asdict(excluded) for excluded in model.excluded],
+            "likely_leaks": model.likely_leaks,
+            **asdict(model.accounts),
+            "cluster": self.cluster,
+            "strata": list(self.strata),
+            "test": _test(self.test) if self.test else None,
+            **({"loo": asdict(self.loo)} if self.loo else {}),
+            "performance": _performance(self.performance),
+        }
+
+
+def _coefficient(
+    b: Estimate, beta: Estimate | None = None, tolerance: float | None = None
+) -> dict[str, Any]:
+    return {
+        "b": b.value, "se": b.se, "t": b.t, "p": b.p, "b_interval": [b.low, b.high],
+        "beta": beta and beta.value, "beta_interval": beta and [beta.low, beta.high],
+        "tolerance": tolerance,
+    }  # fmt: skip
+
+
+def _test(score: Score) -> dict[str, Any]:
+    fields = asdict(score)
+    del fields["scatter"]
+    return {**fields.pop("accuracy"), **fields}
+
+
+def _performance(found: Performance) -> dict[str, Any]:
+    by_group = {f"mean_by_{found.by}": found.means, "student_p": found.student_p}
+    return {**(by_group if found.by else {}), "per_row": found.per_row.tolist()}
+
+
+def _selected_columns(sample: Sample, model: Model) -> Floats:
+    return sample.x[:, [sample.names.index(term.name) for term in model.terms]]
+
+
+def performance(sample: Sample, model: Model, groups: "pd.Series[str] | None") -> Performance:
+    scores = (model.apply(_selected_columns(sample, model)) - model.target_mean) / model.target_sd
+    if groups is None:
+        return Performance(scores)
+    codes, names = pd.factorize(groups, sort=True)
+    means = {str(name): float(scores[codes == code].mean()) for code, name in enumerate(names)}
+    p, known = None, codes >= 0
+    if len(names) == 2 and model.terms and known.sum() > 2:
+        from tutorlens.stats.least_squares import least_squares
+
+        clusters = pd.factorize(sample.clusters[known])[0]
+        p = least_squares(codes[known, None].astype(float), scores[known], clusters).p
+    return Performance(scores, str(groups.name), means, p)
+
+
+def leave_one_out(sample: Sample, model: Model) -> LeaveOneOut:
+    if model.clusters < 2:
+        raise TutorlensError("Leaving one out takes at least two clusters.")
+    folds, chosen = sample.clusters, _selected_columns(sample, model)
+    selected = fold_models(sample.design, folds, sample.rules)
+    fixed = fold_models(Design(chosen, sample.y), folds, Rules(method="enter"))
+    predictions = selected.predict(sample.x, folds)
+    counts = dict(zip(sample.names, np.sum(selected.inside, axis=0).tolist(), strict=True))
+    return LeaveOneOut(
+        predictions.tolist(),
+        predictive_r2(sample.y, predictions),
+        predictive_r2(sample.y, fixed.predict(chosen, folds)),
+        {name: counts.get(name, 0) for name in sample.question.candidates},
+    )

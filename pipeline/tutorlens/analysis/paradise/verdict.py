@@ -1,0 +1,64 @@
+"""One line, in plain words, on whether to believe a model and its test."""
+
+from tutorlens.analysis.paradise.model import SIGNIFICANT, Chance, Model
+from tutorlens.analysis.paradise.results import Score
+from tutorlens.analysis.paradise.sample import FEWEST_STUDENTS
+from tutorlens.analysis.paradise.wording import counted, decimal, p_value
+from tutorlens.schema.model_tables import Grade
+from tutorlens.stats.chance import FEWEST_CLUSTERS
+
+
+def judge_model(
+    model: Model, chance: Chance | None, held_out: float | None, baseline: float | None
+) -> tuple[Grade, str]:
+    """`held_out` and `baseline` are cross-validated R², of the model and of its forced block."""
+    added = [term.name for term in model.terms if not term.forced]
+    rival = _rival(model)
+    if not added and not model.excluded:
+        return "untested", f"No candidate to choose from: this is {rival}."
+    if not added:
+        return "empty", f"No candidate predicts {model.target} better than {rival}."
+    if leak := next((name for name in added if name in model.likely_leaks), None):
+        r = decimal(model.likely_leaks[leak], 2)
+        return "leak", f"Likely leak: {leak} correlates {r} with {model.target}; check its origin."
+    if chance is None or held_out is None or baseline is None:
+        why = "permutations are off"
+        if model.clusters < FEWEST_CLUSTERS:
+            why = f"that takes {FEWEST_CLUSTERS} independent clusters, not {model.clusters}"
+        return "untested", f"Not tested against chance: {why}."
+    if chance.p >= SIGNIFICANT:
+        return "chance", (
+            f"No better than chance: with no real effect, selection fits as well "
+            f"{chance.p:.0%} of the time."
+        )
+    beats = f"Beats chance (p {p_value(chance.p)})"
+    if held_out <= max(baseline, 0):
+        return "fragile", f"{beats}, but predicts held-out data no better than {rival}."
+    against = f", against {max(baseline, 0):.0%} for {rival}" if model.rules.forced else ""
+    return "holds", f"{beats} and explains {held_out:.0%} of held-out variance{against}."
+
+
+def judge_test(model: Model, score: Score) -> str:
+    found = score.accuracy
+    if score.students < FEWEST_STUDENTS:
+        tested = counted(score.students, "student")
+        return f"No test R²: the test set has {tested}, and needs {FEWEST_STUDENTS}."
+    if found.rmse is None:
+        return "No test R²: the only training cluster is in the test set too."
+    if found.r2_pred is None or score.r2_baseline is None:
+        return f"No test R²: {model.target} is the same in all test rows."
+    if found.r is not None and found.r < 0:
+        return f"In the test set it predicts backwards (r {decimal(found.r, 2)})."
+    if found.r2_pred <= 0:
+        return "In the test set it does worse than that set's own mean."
+    explains = f"In the test set it explains {found.r2_pred:.0%} of the variance"
+    if found.r2_pred <= score.r2_baseline + 1e-9:
+        return f"{explains}, no more than {_rival(model)}."
+    if found.r2_pred_interval is None or found.r2_pred_interval[0] <= 0:
+        return f"{explains}, which could be luck."
+    return f"{explains}."
+
+
+def _rival(model: Model) -> str:
+    forced = [term.name for term in model.terms if term.forced]
+    return f"{' and '.join(forced)} alone" if forced else "the mean"
