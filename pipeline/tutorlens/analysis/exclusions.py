@@ -6,6 +6,7 @@ import pandas as pd
 from tutorlens.settings import Settings
 from tutorlens.stats.outliers import standard_scores
 
+ROSTER = "roster: "
 # Few uninterpretable turns are no trouble, so only that column's high side counts.
 _SIDES = {"uninterpretable_percent": ("above",), "learning_gain": ("above", "below")}
 
@@ -19,7 +20,7 @@ def find_exclusions(students: pd.DataFrame, settings: Settings) -> pd.DataFrame:
     rule = settings.exclusions
     on_roster = students["exclude"].notna().to_numpy()
     reasons: dict[int, list[str]] = {
-        int(row): [f"roster: {students['exclude'].iloc[row]}"] for row in np.flatnonzero(on_roster)
+        int(row): [f"{ROSTER}{students['exclude'].iloc[row]}"] for row in np.flatnonzero(on_roster)
     }
     unit = "SD" if rule.rule == "mean" else "robust SD"
     for column, sides in _SIDES.items():

@@ -44,7 +44,7 @@ class InstrumentSettings(Section):
     )
     blank_answers: Names = Field((), description="Words or codes that mean no answer")
     reversed: Names | None = Field(None, description="Every negatively worded item")
-    scales: dict[str, ScaleSettings] = {}
+    scales: dict[str, ScaleSettings] = Field({}, description="Each is the column INSTRUMENT_SCALE")
     blanks: int | None = Field(None, ge=0, description="Unanswered items that each scale tolerates")
     factor_items: Names = Field((), description="The items for factor analysis, if not all")
     citation: str = ""

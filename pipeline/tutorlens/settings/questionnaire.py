@@ -1,5 +1,50 @@
+"""The `questionnaire` section, most of which `tutorlens factors` takes as options."""
+
+from typing import Any, Literal
+
+from pydantic import Field, PositiveInt, field_validator
+
 from tutorlens.settings.section import Section
 
 
-class QuestionnaireSettings(Section):
+class FactorSettings(Section):
+    """How a questionnaire's factors are found."""
+
+    factors: Literal["parallel", "kaiser"] | PositiveInt = Field(
+        "parallel", description="Parallel analysis, eigenvalues above 1, or a number"
+    )
+    rotation: Literal["varimax", "promax"] = Field(
+        "varimax", description="Promax lets the factors correlate"
+    )
+    missing: Literal["listwise", "pairwise"] = Field(
+        "listwise", description="Use complete forms only, or every pair of answers"
+    )
+    min_loading: float = Field(0.4, ge=0, le=1, description="Below this an item is non-loading")
+    min_gap: float = Field(
+        0.2, ge=0, le=1, description="An item is cross-loading if its top two loadings are closer"
+    )
+    min_items: int = Field(3, ge=2, description="The fewest kept items that make a factor a scale")
+    iterate: bool = Field(False, description="Drop the items not kept and refit, until none drops")
+    within_conditions: bool = Field(
+        False, description="Take each condition's mean off the answers before finding factors"
+    )
+    resamples: int = Field(
+        200, ge=0, le=10_000, description="Bootstrap samples behind each item's stability"
+    )
+
+    @field_validator("factors", mode="wrap")
+    @classmethod
+    def _one_message(cls, given: Any, validate: Any) -> Any:
+        try:
+            return validate(given)
+        except ValueError:
+            raise ValueError("give `parallel`, `kaiser` or a whole number above 0") from None
+
+
+class QuestionnaireSettings(FactorSettings):
     """The `questionnaire` section: factor analysis and comparisons."""
+
+    reference: str | None = Field(None, description="The condition that others are compared with")
+    baseline: str | None = Field(
+        None, description="A carried column of numbers to adjust the posttest for"
+    )

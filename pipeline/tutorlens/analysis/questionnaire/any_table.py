@@ -1,0 +1,167 @@
+"""The questionnaire analysis of any table: `tutorlens factors`."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from tutorlens.analysis.questionnaire import cells
+from tutorlens.analysis.questionnaire.conditions import MOST_CONDITIONS, compare_conditions
+from tutorlens.analysis.questionnaire.correlations import correlate
+from tutorlens.analysis.questionnaire.forms import Forms
+from tutorlens.analysis.questionnaire.instrument import analyse_instrument
+from tutorlens.analysis.questionnaire.item_matrix import MOST_ITEMS
+from tutorlens.analysis.questionnaire.results import (
+    ConditionResults,
+    Note,
+    OutcomeCorrelation,
+    TableResults,
+    plain,
+)
+from tutorlens.analysis.questionnaire.samples import Groups
+from tutorlens.errors import TutorlensError
+from tutorlens.ingest.table import find_column, numeric_column
+from tutorlens.schema.instruments import AGREEMENT, FREQUENCY, Instrument, Scale
+from tutorlens.schema.names import fold
+from tutorlens.settings.instruments import InstrumentSettings
+from tutorlens.settings.questionnaire import FactorSettings
+from tutorlens.stats.distributions import Codes
+from tutorlens.stats.outliers import standard_scores
+
+_NAME = "survey"
+_OUTCOME = "the outcome"
+_OUTLIER_LIMIT = 3
+
+
+def analyse_table(
+    table: pd.DataFrame,
+    items: Sequence[str],
+    scale: tuple[int, int],
+    *,
+    reverse: Sequence[str] = (),
+    declared: Mapping[str, Sequence[str]] | None = None,
+    group: str | None = None,
+    group_values: Sequence[object] = (),
+    outcome: str | None = None,
+    student: str | None = None,
+    cluster: str | None = None,
+    settings: FactorSettings | None = None,
+    seed: int = 2006,
+) -> TableResults:
+    """Factors, reliability, and the found scales by group and against an outcome.
+
+    Each row is a form. Answers run over `scale`, as numbers or the usual five words. `declared`
+    names scales to check; by default there is one of all the items. Differences are the earlier of
+    `group_values` less the later. Name `student` if people have several rows, and `cluster` if
+    they come in classes. Raises TutorlensError; what the data cannot bear is in `.notes`.
+    """
+    settings = settings or FactorSettings()
+    table = table.rename(columns=str)
+    if table.columns.has_duplicates:
+        raise TutorlensError("Two columns of the table have one name: rename one of them.")
+    if settings.within_conditions and group is None:
+        raise TutorlensError("Factors within groups need a column of groups: name one.")
+    instrument, declaration = _declare(table, items, scale, reverse, declared or {})
+    notes: list[Note] = []
+    given = cells.read_answers(table, instrument, notes)
+    students = _codes(table, student, np.arange(len(table)))
+    forms = Forms(instrument, given, students, _codes(table, group, np.zeros(len(table), np.intp)))
+    found = analyse_instrument(forms, declaration, settings, seed)
+
+    scales = (found.factors.scales if found.factors else ()) or found.declared
+    scores = pd.DataFrame(
+        {s.name: forms.scored(s.items, s.flipped).mean(axis=1) for s in scales}, range(len(table))
+    )
+    names = list(scores.columns)
+    groups = Groups(scores, {}, students, _codes(table, cluster, students))
+    compared = ConditionResults()
+    if group is not None:
+        rows = cells.read_groups(table[find_column(table, group)], group_values)
+        if not 2 <= len(rows) <= MOST_CONDITIONS:
+            raise TutorlensError(
+                f"Compare 2 to {MOST_CONDITIONS} groups: `{group}` gives {len(rows)}."
+            )
+        outcomes = [(name, None) for name in names]
+        compared = compare_conditions(replace(groups, rows=rows), outcomes, None)
+    result = TableResults(replace(found, notes=(*notes, *found.notes)), compared, (), ())
+    if outcome is not None:
+        values = numeric_column(table, outcome).to_numpy(np.float64)
+        groups = replace(groups, frame=scores.assign(**{_OUTCOME: values}))
+        outlying = np.flatnonzero(np.abs(standard_scores(values)) > _OUTLIER_LIMIT) + 1
+        correlations = tuple(
+            OutcomeCorrelation(row.outcome, row.r, row.n, row.p, row.p_holm)
+            for row in correlate(groups.everyone, _OUTCOME, names)
+        )
+        result = replace(result, correlations=correlations, outcome_outlier_rows=tuple(outlying))
+    return plain(result)
+
+
+def _declare(
+    table: pd.DataFrame,
+    items: Sequence[str],
+    scale: tuple[int, int],
+    reverse: Sequence[str],
+    declared: Mapping[str, Sequence[str]],
+) -> tuple[Instrument, InstrumentSettings]:
+    """The instrument, and the entry in `study.yaml` that would give it."""
+    low, high = scale
+    if high <= low:
+        raise TutorlensError(
+            f"The scale's highest answer, {high}, must be above its lowest, {low}."
+        )
+    ids = _columns(table, items, None)
+    if not 2 <= len(ids) <= MOST_ITEMS:
+        raise TutorlensError(f"Name 2 to {MOST_ITEMS} items, not {len(ids)}.")
+    negative = _columns(table, reverse, ids)
+    members = {name: _columns(table, names, ids) for name, names in declared.items()}
+    if not all(members.values()):
+        raise TutorlensError("A declared scale has no items: list them.")
+    instrument = Instrument(
+        _NAME,
+        {item: item for item in ids},
+        low,
+        high,
+        {**AGREEMENT, **FREQUENCY} if (low, high) == (1, 5) else {},
+        tuple(Scale(name, names, "") for name, names in (members or {"all_items": ids}).items()),
+        frozenset(negative),
+    )
+    entry = {
+        "items": ids,
+        "low": low,
+        "high": high,
+        "reversed": negative or None,
+        "scales": members,
+    }
+    return instrument, InstrumentSettings.model_validate(entry)
+
+
+def _columns(
+    table: pd.DataFrame, names: Sequence[str], among: Sequence[str] | None
+) -> tuple[str, ...]:
+    columns = tuple(column for name in names for column in _run(table, name))
+    times = Counter(columns)
+    for column in columns:
+        if times[column] > 1:
+            raise TutorlensError(f"`{column}` is given twice: name each item once.")
+        if among is not None and column not in among:
+            raise TutorlensError(f"`{column}` is not one of the items: add it to them.")
+    return columns
+
+
+def _run(table: pd.DataFrame, name: str) -> list[str]:
+    """The column of that name, or for `A..C` those from A to C."""
+    headers = list(table.columns)
+    if name.count("..") != 1 or fold(name) in map(fold, headers):
+        return [find_column(table, name)]
+    first, last = sorted(headers.index(find_column(table, end)) for end in name.split(".."))
+    return headers[first : last + 1]
+
+
+def _codes(table: pd.DataFrame, name: str | None, default: Codes) -> Codes:
+    """A number for each value of a column. A blank cell keeps its default, apart from those."""
+    if name is None:
+        return default
+    codes, values = pd.factorize(table[find_column(table, name)])
+    return np.where(codes < 0, len(values) + default, codes)

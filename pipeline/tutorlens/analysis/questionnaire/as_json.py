@@ -1,0 +1,75 @@
+"""What `tutorlens factors --json` prints."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from tutorlens.analysis.questionnaire.results import Factors, ScaleResult, TableResults
+from tutorlens.schema.questionnaire_tables import Comparison
+from tutorlens.stats.distributions import benjamini_hochberg, holm
+
+_FACTOR_KEYS = (
+    "n", "rotation", "eigenvalues", "noise_eigenvalues", "n_parallel", "n_eigenvalues_above_1",
+    "n_factors", "kmo", "kmo_items", "bartlett", "ss_loadings", "factor_correlations", "agreement",
+)  # fmt: skip
+_ITEM_KEYS = ("item", "factor", "loading", "gap", "status", "stability", "kept_share")
+
+
+def as_json(results: TableResults) -> dict[str, Any]:
+    """The same keys whatever was declined, with null or nothing in them."""
+    found = results.questionnaire
+    return {
+        **_factors(found.factors),
+        "scales": [_scale(s, results) for s in (found.factors.scales if found.factors else ())],
+        "declared_scales": [_scale(scale, results) for scale in found.declared],
+        "comparisons": [asdict(row) for row in results.groups.comparisons],
+        "omnibus_tests": [asdict(row) for row in results.groups.omnibus],
+        "outcome_outlier_rows": results.outcome_outlier_rows,
+        "answers": [asdict(row) for row in found.answers],
+        "warnings": [note.text for note in results.notes if note.kind == "warning"],
+        "declined": [note.text for note in results.notes if note.kind == "declined"],
+        "yaml": found.yaml,
+    }
+
+
+def _factors(factors: Factors | None) -> dict[str, Any]:
+    fields = asdict(factors) if factors else {}
+    items = fields.get("items", ())
+    return {
+        **{key: fields.get(key) for key in _FACTOR_KEYS},
+        "communalities": {row["item"]: row["communality"] for row in items},
+        "loadings": {row["item"]: row["loadings"] for row in items},
+        "items": [{key: row[key] for key in _ITEM_KEYS} for row in items],
+        **({"iterated": fields["iterated"]} if fields.get("iterated") else {}),
+    }
+
+
+def _scale(scale: ScaleResult, results: TableResults) -> dict[str, Any]:
+    means = [row for row in results.groups.means if row.outcome == scale.name]
+    pairs = [row for row in results.groups.comparisons if row.outcome == scale.name]
+    correlation = next(
+        (asdict(row) for row in results.correlations if row.scale == scale.name), None
+    )
+    groups = {key: [getattr(row, key) for row in means] for key in ("n", "mean", "sd")}
+    return {
+        **asdict(scale),
+        "groups": {"values": [row.condition for row in means], **groups} if means else None,
+        **(
+            _two_groups(pairs[0], results.groups.comparisons)
+            if len(pairs) == 1
+            else dict.fromkeys(("student", "welch", "cohen_d"))
+        ),
+        "correlation": correlation,
+    }
+
+
+def _two_groups(pair: Comparison, family: tuple[Comparison, ...]) -> dict[str, Any]:
+    p, at = np.array([row.student_p for row in family], dtype=float), family.index(pair)
+    adjusted = {"p_holm": holm(p)[at], "p_bh": benjamini_hochberg(p)[at]}
+    return {
+        "student": {"t": pair.student_t, "df": pair.student_df, "p": pair.student_p}
+        | {key: None if np.isnan(value) else float(value) for key, value in adjusted.items()},
+        "welch": {"t": pair.welch_t, "df": pair.welch_df, "p": pair.welch_p},
+        "cohen_d": pair.cohen_d,
+    }

@@ -1,0 +1,129 @@
+"""Which of a study's columns are compared and correlated, and why any are not."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from tutorlens.analysis.questionnaire.conditions import MOST_CONDITIONS, compare_conditions
+from tutorlens.analysis.questionnaire.correlations import correlate, untested
+from tutorlens.analysis.questionnaire.learning import measure_learning
+from tutorlens.analysis.questionnaire.results import ConditionResults, Note, plain
+from tutorlens.analysis.questionnaire.samples import Groups
+from tutorlens.analysis.questionnaire.scales import distinct_scales, listed
+from tutorlens.ingest.numbers import is_missing, parse_numbers
+from tutorlens.schema.names import fold
+from tutorlens.settings import Settings
+
+_TESTS = ["pretest", "posttest"]
+
+
+def analyse_outcomes(students: pd.DataFrame, settings: Settings) -> ConditionResults:
+    """Learning and Tables 2 to 4 for these rows of `students`."""
+    notes: list[Note] = []
+    students = _on_one_test_scale(students, notes)
+    students, baseline = _with_baseline(students, settings, notes)
+    groups = _by_condition(students)
+    if len(groups.rows) > MOST_CONDITIONS:
+        text = f"{len(groups.rows)} conditions are too many to compare: at most {MOST_CONDITIONS}."
+        learning = measure_learning(groups.everyone)
+        return plain(ConditionResults(learning, notes=(*notes, Note("declined", text))))
+
+    scales = [
+        scale.column
+        for instrument in settings.catalogue.instruments
+        for scale in distinct_scales(instrument)
+        if _has(students, scale.column)
+    ]
+    outcomes = [*scales, "learning_gain"]
+    covariates: list[str | None] = [
+        name for name in ("pretest", baseline) if name and _has(students, name, "posttest")
+    ]
+    compared = [
+        *((outcome, None) for outcome in outcomes),
+        *(("posttest", covariate) for covariate in covariates or [None]),
+    ]
+    tables = compare_conditions(groups, compared, _reference(groups, settings, notes))
+    correlations = (
+        *correlate(groups, "learning_gain", scales),
+        *correlate(groups, "uninterpretable_percent", outcomes),
+    )
+    notes.extend([*_absences(students, groups, scales), *tables.notes, *untested(correlations)])
+    learning = measure_learning(groups)
+    return plain(replace(tables, learning=learning, correlations=correlations, notes=tuple(notes)))
+
+
+def _has(students: pd.DataFrame, *columns: str) -> bool:
+    return bool(students[list(columns)].notna().all(axis=1).any())
+
+
+def _by_condition(students: pd.DataFrame) -> Groups:
+    """In falling order of name, so that FULL less BASE, or 2027 less 2026, is the default."""
+    places = students.groupby("condition").indices
+    rows = {str(name): np.asarray(places[name]) for name in sorted(places, key=str, reverse=True)}
+    codes = (pd.factorize(students[column])[0] for column in ("student_id", "cluster"))
+    return Groups(students, rows, *codes)
+
+
+def _on_one_test_scale(students: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
+    highest = students["max_score"][students[_TESTS].notna().any(axis=1)]
+    if highest.nunique() < 2:
+        return students
+    text = "The tests have different highest scores, so scores are in percent of `max_score`."
+    if unknown := int(highest.isna().sum()):
+        text += f" {unknown} students without one are left out."
+    notes.append(Note("warning", text))
+    divisor = students["max_score"].where(students["max_score"] > 0)
+    return students.assign(**{test: 100 * students[test] / divisor for test in _TESTS})
+
+
+def _with_baseline(
+    students: pd.DataFrame, settings: Settings, notes: list[Note]
+) -> tuple[pd.DataFrame, str | None]:
+    wanted = settings.questionnaire.baseline
+    if wanted is None:
+        return students, None
+    column = next((name for name in settings.carry if fold(name) == fold(wanted)), None)
+    if column is None:
+        text = f"The posttest is not adjusted for `{wanted}`: list that column under `carry`."
+        notes.append(Note("declined", text))
+        return students, None
+    cells = pl.Series(students[column].astype("str"), dtype=pl.String)
+    numbers = parse_numbers(cells, None)
+    if unread := (numbers.is_null() & ~is_missing(cells)).sum():
+        text = f"The adjustment for `{column}` leaves out {unread} whose value is not a number."
+        notes.append(Note("warning", text))
+    students = students.assign(**{column: numbers.to_numpy()})
+    if not _has(students, column, "posttest"):
+        text = f"The posttest is not adjusted for `{column}`: no student has both."
+        notes.append(Note("declined", text))
+    return students, column
+
+
+def _reference(groups: Groups, settings: Settings, notes: list[Note]) -> str | None:
+    wanted = settings.questionnaire.reference
+    if wanted is None or wanted in groups.rows:
+        return wanted
+    match = next((name for name in groups.rows if fold(name) == fold(wanted)), None)
+    if match is None and groups.rows:
+        text = f"The reference `{wanted}` is none of the conditions: {listed(list(groups.rows))}."
+        notes.append(Note("warning", text))
+    return match
+
+
+def _absences(students: pd.DataFrame, groups: Groups, scales: Sequence[str]) -> Iterator[Note]:
+    if not _has(students, *_TESTS):
+        yield Note("declined", "Learning is not measured: no student has a pretest and a posttest.")
+    elif not _has(students, "learning_gain"):
+        yield Note(
+            "declined", "There is no learning gain: it needs a `max_score` above the pretest."
+        )
+    if not scales:
+        yield Note("declined", "Satisfaction is not measured: no student has a scale score.")
+    elif not _has(students, "uninterpretable_percent"):
+        text = "Nothing is correlated with uninterpretable turns: the logs have no `event` column."
+        yield Note("declined", text)
+    if len(groups.rows) == 1:
+        yield Note("declined", "Conditions are not compared: there is only one.")

@@ -1,0 +1,121 @@
+"""The questionnaire analysis of a study's published tables."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from tutorlens.analysis.exclusions import find_exclusions
+from tutorlens.analysis.questionnaire.forms import Forms
+from tutorlens.analysis.questionnaire.instrument import analyse_instrument
+from tutorlens.analysis.questionnaire.left_out import count_left_out, outlier_effects
+from tutorlens.analysis.questionnaire.outcomes import analyse_outcomes
+from tutorlens.analysis.questionnaire.results import (
+    RESULT_NAME,
+    InstrumentResult,
+    StudyResults,
+    plain,
+)
+from tutorlens.schema import questionnaire_tables as tables
+from tutorlens.schema.columns import Table
+from tutorlens.schema.instruments import Instrument
+from tutorlens.schema.names import fold
+from tutorlens.schema.tables import STUDENT_KEY
+from tutorlens.settings import Settings
+from tutorlens.settings.instruments import InstrumentSettings
+from tutorlens.store.snapshot import Snapshot
+
+
+def analyse(snapshot: Snapshot) -> None:
+    """Write every table of `schema.questionnaire_tables`, and the results."""
+    settings = snapshot.settings
+    students = snapshot.table("students")
+    exclusions = find_exclusions(students, settings)
+    with_outliers = students[students["exclude"].isna()]
+    without_outliers = students.drop(exclusions.index)
+    analysed = students.drop(exclusions.index[exclusions["excluded"]])
+
+    outcomes = kept = analyse_outcomes(with_outliers, settings)
+    effects: tuple[tables.OutlierEffect, ...] = ()
+    if len(without_outliers) < len(with_outliers):
+        dropped = analyse_outcomes(without_outliers, settings)
+        effects = tuple(outlier_effects(kept, dropped))
+        outcomes = dropped if settings.exclusions.outliers == "exclude" else kept
+    named = {row.outcome for row in outcomes.means} | {row.measure for row in outcomes.correlations}
+    results = StudyResults(
+        simulated=settings.simulated,
+        students=len(students),
+        analysed=len(analysed),
+        left_out=tuple(count_left_out(exclusions, students["condition"])),
+        labels={c.name: c.description for c in settings.catalogue.parameters if c.name in named},
+        conditions=outcomes,
+        outlier_effects=effects,
+        instruments=tuple(_instruments(snapshot.table("answers"), analysed, settings)),
+    )
+    snapshot.write_table(tables.EXCLUSIONS, exclusions)
+    _publish(snapshot, plain(results))
+
+
+def load_results(snapshot: Snapshot) -> StudyResults | None:
+    """What `analyse` found, or None if it has not run."""
+    stored = snapshot.result(RESULT_NAME)
+    return None if stored is None else msgspec.convert(stored, StudyResults)
+
+
+def _instruments(
+    answers: pd.DataFrame, students: pd.DataFrame, settings: Settings
+) -> Iterator[InstrumentResult]:
+    declarations = {fold(name): entry for name, entry in settings.instruments.items()}
+    for instrument in settings.catalogue.instruments:
+        forms = _forms(instrument, answers[answers["instrument"] == instrument.name], students)
+        if len(forms.given):
+            declaration = declarations.get(fold(instrument.name), InstrumentSettings())
+            yield analyse_instrument(forms, declaration, settings.questionnaire, settings.seed)
+
+
+def _forms(instrument: Instrument, answers: pd.DataFrame, students: pd.DataFrame) -> Forms:
+    """One row for each survey that these students filled in, in an order that the data fixes."""
+    by_form = answers.groupby([*STUDENT_KEY, "dialogue_id"], dropna=False)
+    owners = by_form.size().index.to_frame(index=False)[STUDENT_KEY]
+    given = np.full((len(owners), len(instrument.items)), np.nan)
+    columns = pd.Index(list(instrument.items)).get_indexer(pd.Index(answers["item"]))
+    given[by_form.ngroup().to_numpy(int), columns] = answers["answer"].to_numpy()
+    owners = owners.merge(students[[*STUDENT_KEY, "condition"]], "left", STUDENT_KEY)
+    wanted = owners["condition"].notna().to_numpy()
+    codes = (pd.factorize(owners[name][wanted])[0] for name in ("student_id", "condition"))
+    return Forms(instrument, given[wanted], *codes)
+
+
+def _publish(snapshot: Snapshot, results: StudyResults) -> None:
+    conditions = results.conditions
+    contents: dict[Table, Sequence[object]] = {
+        tables.LEARNING: conditions.learning,
+        tables.CONDITION_MEANS: conditions.means,
+        tables.COMPARISONS: conditions.comparisons,
+        tables.OMNIBUS_TESTS: conditions.omnibus,
+        tables.CORRELATIONS: conditions.correlations,
+        tables.OUTLIER_EFFECTS: results.outlier_effects,
+        tables.LOADINGS: [row for found in results.instruments for row in _loadings(found)],
+        tables.RELIABILITY: [row for found in results.instruments for row in _reliability(found)],
+    }
+    for table, rows in contents.items():
+        snapshot.write_table(table, pd.DataFrame(msgspec.to_builtins(list(rows))))
+    snapshot.write_result(RESULT_NAME, msgspec.to_builtins(results))
+
+
+def _loadings(found: InstrumentResult) -> Iterator[tables.Loading]:
+    for row in found.factors.items if found.factors else ():
+        for factor, loading in enumerate(row.loadings, 1):
+            strongest = factor == row.factor
+            yield tables.Loading(
+                found.name, row.item, factor, loading, strongest, row.status, row.stability
+            )
+
+
+def _reliability(found: InstrumentResult) -> Iterator[tables.Reliability]:
+    for scale in (*found.declared, *(found.factors.scales if found.factors else ())):
+        yield tables.Reliability(
+            found.name, scale.name, scale.factor is None, len(scale.items), scale.n,
+            scale.alpha, scale.alpha_low, scale.alpha_high,
+        )  # fmt: skip

@@ -1,0 +1,117 @@
+import csv
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+def _split(text: str) -> list[str]:
+    """A name that holds a comma goes in double quotes."""
+    rows = csv.reader(text.splitlines(), skipinitialspace=True)
+    return [name.strip() for row in rows for name in row if name.strip()]
+
+
+def _range(_context: click.Context, _option: click.Parameter, text: str) -> tuple[int, int]:
+    try:
+        low, high = map(int, text.split(":"))
+    except ValueError:
+        raise click.BadParameter("give the lowest and highest answer, like 1:5") from None
+    if high <= low:
+        raise click.BadParameter("put the lowest answer first, like 1:5")
+    return low, high
+
+
+def _count(_context: click.Context, _option: click.Parameter, text: str) -> str | int:
+    if text in {"parallel", "kaiser"}:
+        return text
+    if not text.isdecimal() or not int(text):
+        raise click.BadParameter("give parallel, kaiser or a whole number above 0")
+    return int(text)
+
+
+@click.command("factors")
+@click.argument("path", metavar="TABLE", type=click.Path(exists=True, path_type=Path))
+@click.option("--items", required=True, metavar="A,B,C", help="The items' columns. A..C is a run.")
+@click.option("--reverse", default="", metavar="B", help="The negatively worded items.")
+@click.option(
+    "--scale", required=True, metavar="1:5", callback=_range, help="The lowest and highest answer."
+)
+@click.option(
+    "--factors",
+    default="parallel",
+    metavar="parallel|kaiser|N",
+    callback=_count,
+    help="How many: by parallel analysis (the default), eigenvalues above 1, or N.",
+)
+@click.option(
+    "--rotation", type=click.Choice(["varimax", "promax"]), help="Promax lets factors correlate."
+)
+@click.option(
+    "--missing",
+    type=click.Choice(["listwise", "pairwise"]),
+    help="Use complete rows (the default), or every pair of answers.",
+)
+@click.option("--min-loading", type=click.FloatRange(0, 1), help="Non-loading below this: 0.4.")
+@click.option("--min-gap", type=click.FloatRange(0, 1), help="Cross-loading below this: 0.2.")
+@click.option("--min-items", type=click.IntRange(2), help="The fewest items in a scale: 3.")
+@click.option(
+    "--iterate", is_flag=True, help="Drop the items not kept and refit, until none drops."
+)
+@click.option("--declared", multiple=True, metavar="NAME=A,B", help="A scale to check. Repeatable.")
+@click.option("--group", metavar="COLUMN[=V1,V2]", help="Compare groups: V1 less V2.")
+@click.option(
+    "--within-groups", "within_conditions", is_flag=True, help="Factor what group means leave."
+)
+@click.option("--outcome", metavar="COLUMN", help="Correlate each scale with this.")
+@click.option("--student", metavar="COLUMN", help="Who answered, if people have several rows.")
+@click.option("--cluster", metavar="COLUMN", help="The class or team, for cluster-robust tests.")
+@click.option("--resamples", type=click.IntRange(0, 10_000), help="For items' stability: 200.")
+@click.option("--seed", type=click.IntRange(0), default=2006, help="For noise and resamples.")
+@click.option("--encoding", default="utf-8", help="Of a text file that is not UTF-8.")
+@click.option("--json", "wants_json", is_flag=True, help="Print every number, as JSON.")
+def command(
+    path: Path,
+    items: str,
+    reverse: str,
+    scale: tuple[int, int],
+    declared: tuple[str, ...],
+    group: str | None,
+    outcome: str | None,
+    student: str | None,
+    cluster: str | None,
+    seed: int,
+    encoding: str,
+    wants_json: bool,
+    **settings: Any,
+) -> None:
+    """Find the factors of a questionnaire in any table, with a row for each respondent."""
+    from tutorlens.analysis.questionnaire import analyse_table
+    from tutorlens.analysis.questionnaire.as_json import as_json
+    from tutorlens.analysis.questionnaire.summaries import notes_summary, table_summary
+    from tutorlens.ingest.table import read_table
+    from tutorlens.settings.questionnaire import FactorSettings
+
+    table = read_table(path, _split(items), encoding)
+    column, _, values = (group or "").partition("=")
+    scales = (text.partition("=") for text in declared)
+    results = analyse_table(
+        table,
+        _split(items),
+        scale,
+        reverse=_split(reverse),
+        declared={name: _split(members) for name, _, members in scales},
+        group=column or None,
+        group_values=_split(values),
+        outcome=outcome,
+        student=student,
+        cluster=cluster,
+        settings=FactorSettings.model_validate(settings),
+        seed=seed,
+    )
+    if not wants_json:
+        click.echo(table_summary(results))
+        return
+    click.echo(json.dumps(as_json(results), indent=1, allow_nan=False))
+    if results.notes:
+        click.echo(notes_summary(results.notes), err=True)

@@ -1,0 +1,78 @@
+"""Whether a scale's items hang together, and which of them run the other way."""
+
+from dataclasses import dataclass
+from math import nan
+
+import numpy as np
+from scipy import special
+
+from tutorlens.stats.comparisons import correlation_test
+from tutorlens.stats.distributions import ALPHA, Floats
+from tutorlens.stats.factors import components
+from tutorlens.stats.item_correlations import pairwise_correlations
+
+# An item is contrary at either pair of r and two-sided p: plainly so, or weakly but surely.
+_CONTRARY = ((-0.3, 0.1), (-0.1, 0.002))
+
+
+@dataclass(frozen=True)
+class Consistency:
+    alpha: float
+    low: float
+    high: float
+    item_total: Floats
+    alpha_without: Floats
+
+
+def cronbach(answers: Floats, respondents: int) -> Consistency:
+    """Alpha with Feldt's 95% interval, and each item's correlation with the sum of the others.
+
+    Nothing may be missing. In R: `raw_alpha`, `feldt` and `r.drop` of `psych::alpha`.
+    """
+    rows, items = answers.shape
+    if rows < 3 or items < 2:
+        return Consistency(nan, nan, nan, np.full(items, nan), np.full(items, nan))
+    covariances = np.cov(answers, rowvar=False)
+    own, total = np.diag(covariances), covariances.sum()
+    with_rest = covariances.sum(axis=0) - own
+    rest = _if_positive(total - own - 2 * with_rest)
+    alpha = min(float(items / (items - 1) * (1 - own.sum() / _if_positive(total))), 1)
+    df = respondents - 1
+    low, high = 1 - (1 - alpha) * special.fdtri(df, df * (items - 1), [1 - ALPHA / 2, ALPHA / 2])
+    correction = (items - 1) / (items - 2) if items > 2 else nan
+    return Consistency(
+        alpha,
+        float(low),
+        float(high),
+        np.clip(with_rest / np.sqrt(_if_positive(own) * rest), -1, 1),
+        np.minimum(correction * (1 - (own.sum() - own) / rest), 1),
+    )
+
+
+def contrary_items(answers: Floats, anchor: int) -> dict[int, float]:
+    """The items that correlate negatively with the first component of the others, with that r.
+
+    Unlike an item-total correlation, this works when half the items point the wrong way. The
+    majority sets the direction, and in a tie the item at `anchor`.
+    """
+    correlations, counts = pairwise_correlations(answers)
+    correlations = np.nan_to_num(correlations)
+    np.fill_diagonal(correlations, 1)
+    general = components(correlations, 1)[:, 0]
+    votes = np.sign(general) * (np.abs(general) >= np.abs(general).max() / 3)
+    general *= np.sign(votes.sum()) or np.sign(general[anchor])
+    found = {}
+    for item in np.flatnonzero(general < 0):
+        others = np.arange(len(general)) != item
+        among = correlations[np.ix_(others, others)]
+        weights = components(among, 1)[:, 0]
+        weights *= np.sign(weights @ general[others])
+        r = correlations[item, others] @ weights / np.sqrt(_if_positive(weights @ among @ weights))
+        test = correlation_test(float(np.clip(r, -1, 1)), int(np.median(counts[item, others])))
+        if any(test.value < weakest and test.p < p for weakest, p in _CONTRARY):
+            found[int(item)] = test.value
+    return found
+
+
+def _if_positive(variance: Floats | float) -> Floats:
+    return np.where(np.greater(variance, 1e-12), variance, nan)
