@@ -36,13 +36,14 @@ def type_rows(
     raw: pl.DataFrame, kind: str, origins: Mapping[int, Origin], settings: Settings
 ) -> Typed:
     """Rows gain `row`, `delivery`, and `path`, which numbers their files in alphabetical order."""
-    published = settings.catalogue.inputs[kind].names  # type: ignore[index]
+    published = settings.catalogue.inputs[kind].names
     columns = [
         column
         for column in settings.catalogue.readable[kind].columns
         if column.name in published or column.name in _ARCHIVED_LAYOUT_COLUMNS
     ]
     absent = {c.name: pl.String for c in columns} | dict.fromkeys(BOOKKEEPING, pl.Int64)
+    absent["dialogue"] = pl.UInt32
     raw = raw.with_columns(
         pl.Series(name, dtype=dtype).extend_constant(None, raw.height)
         for name, dtype in absent.items()
@@ -74,7 +75,7 @@ def type_rows(
 def _type_alike(
     raw: pl.DataFrame, columns: list[Column], origin: Origin, kind: str, settings: Settings
 ) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
-    values = [raw[name] for name in ("row", *BOOKKEEPING, "dialogue") if name in raw.columns]
+    values = [raw[name] for name in ("row", *BOOKKEEPING, "dialogue")]
     faults = []
     for column in columns:
         cells = raw[column.name]

@@ -1,11 +1,10 @@
 """The columns of each kind of input, where a study declares nothing more."""
 
-from typing import Literal
-
 from tutorlens.schema.columns import Column, Table
 from tutorlens.schema.labels import EVENTS, MODALITIES, SPEAKERS
 
-Kind = Literal["turns", "annotations", "dialogues", "students", "tests", "surveys"]
+# Rows of these kinds are measured by dialogue; the rest are few, and are read whole.
+TURN_LEVEL_KINDS = ("turns", "annotations")
 
 STUDENT_ID = Column("student_id", "text", "The student, as text: 007 is not 07", required=True)
 DIALOGUE_ID = Column("dialogue_id", "text", "With `student_id`, names a dialogue", required=True)
@@ -83,7 +82,7 @@ SURVEYS = Table(
 )
 
 # Columns that only some layouts have. They are read, and not published under these names.
-LAYOUT_COLUMNS: dict[Kind, tuple[Column, ...]] = {
+LAYOUT_COLUMNS: dict[str, tuple[Column, ...]] = {
     "turns": (
         Column("dialogue_start", "timestamp", "What `start` and `end` count from, if offsets"),
         Column("student_text", "text", "In a row for each exchange, the student's `text`"),

@@ -1,12 +1,11 @@
 """The tables that a build reads and publishes, given what a study declares."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tutorlens.schema import inputs
 from tutorlens.schema.columns import Column, Table
-from tutorlens.schema.inputs import DIALOGUE_ID, LAYOUT_COLUMNS, STUDENT_ID, Kind
+from tutorlens.schema.inputs import DIALOGUE_ID, LAYOUT_COLUMNS, STUDENT_ID
 from tutorlens.schema.instruments import Instrument
 from tutorlens.schema.labels import LabelSet
 from tutorlens.schema.parameters import Parameter, declare_parameters
@@ -14,6 +13,7 @@ from tutorlens.schema.parameters import Parameter, declare_parameters
 DIALOGUE_KEY = ["student_id", "dialogue_id"]
 STUDENT_KEY = ["corpus", "student_id"]
 DEFAULT_CORPUS = "default"
+BUILT_TABLES = ("turns", "dialogues", "students", "answers", "agreement", "problems")
 
 CORPUS = replace(inputs.CORPUS, required=True)
 DATE = Column("date", "date", "The day of the dialogue's first row, in the study's time zone")
@@ -81,7 +81,7 @@ class Catalogue:
         return declare_parameters(self.label_sets, self.measures, self.instruments)
 
     @cached_property
-    def inputs(self) -> dict[Kind, Table]:
+    def inputs(self) -> dict[str, Table]:
         marks = [
             *(Column(s.column, "text", f"The {s.column} label", labels=s.labels)
               for s in self.label_sets),
@@ -102,7 +102,7 @@ class Catalogue:
         }
 
     @cached_property
-    def readable(self) -> Mapping[str, Table]:
+    def readable(self) -> dict[str, Table]:
         """`inputs`, with the columns of other layouts."""
         return {
             kind: _extended(table, list(LAYOUT_COLUMNS.get(kind, ())))
@@ -151,7 +151,7 @@ class Catalogue:
     def built(self) -> dict[str, Table]:
         """Every table that `build` publishes, by name."""
         tables = (self.turns, self.dialogues, self.students, ANSWERS, AGREEMENT, PROBLEMS)
-        return {table.name: table for table in tables}
+        return dict(zip(BUILT_TABLES, tables, strict=True))
 
 
 _GROUPING = (

@@ -1,5 +1,6 @@
 """Writing a published table's files."""
 
+import base64
 import json
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,30 @@ import pyarrow.parquet as pq
 
 from tutorlens.schema.columns import Table
 
+_FREE_TEXT = {"text", "asr"}
+
 
 def write_table(path: Path, table: Table, cells: pa.Table, provenance: dict[str, Any]) -> None:
     """Write under the declared schema, so that all of a table's files agree."""
-    schema = table.arrow_schema()
-    schema = schema.with_metadata({**schema.metadata, b"tutorlens": json.dumps(provenance)})
-    pq.write_table(cells.select(table.names).cast(schema), path)
+    declared = table.arrow_schema()
+    metadata = {**declared.metadata, b"tutorlens": json.dumps(provenance)}
+    stored = pa.schema(
+        field.with_type(given) if _is_text(given) and field.type == pa.string() else field
+        for field, given in ((field, cells[field.name].type) for field in declared)
+    )
+    repetitive = [
+        c.name for c in table.columns if c.name not in _FREE_TEXT and c.type != "timestamp"
+    ]
+    searched = [c.name for c in table.columns if c.type == "date" or c.name in table.key]
+    with pq.ParquetWriter(
+        path, stored, use_dictionary=repetitive, write_statistics=searched, store_schema=False
+    ) as writer:
+        writer.write_table(cells.select(table.names).cast(stored))
+        # Parquet stores every kind of Arrow text alike, so none need be copied into the declared one.
+        described = base64.b64encode(declared.with_metadata(metadata).serialize())
+        writer.add_key_value_metadata({**metadata, b"ARROW:schema": described})
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    values = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return bool(pa.types.is_large_string(values) or pa.types.is_string(values))

@@ -7,7 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tutorlens.schema.columns import Table
-from tutorlens.settings import Settings
+from tutorlens.settings import Settings, load_settings
+from tutorlens.settings.study import ANALYSIS_SETTINGS
+from tutorlens.store.fingerprints import of_training
+from tutorlens.store.generations import SETTINGS
+from tutorlens.store.record import BuildRecord
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,6 +27,17 @@ class Snapshot:
     folder: Path
     settings: Settings
     provenance: dict[str, Any]
+
+    @classmethod
+    def open(cls, folder: Path, today: Settings) -> "Snapshot":
+        """A generation, under the settings that built it and today's settings for analysis."""
+        built = load_settings((folder / SETTINGS).read_bytes())
+        settings = built.model_copy(update={key: getattr(today, key) for key in ANALYSIS_SETTINGS})
+        provenance = json.loads((folder / "tables" / "provenance.json").read_bytes())["provenance"]
+        return cls(folder, settings, {**provenance, "analysis": of_training("", settings)})
+
+    def build_record(self) -> BuildRecord:
+        return BuildRecord.load(self.folder)
 
     def table_path(self, name: str) -> Path:
         return self.folder / "tables" / name

@@ -115,7 +115,9 @@ def _regular(run: bytes, dialect: _Dialect, names: list[str], line: int) -> Bloc
         table = pyarrow.csv.read_csv(
             pa.py_buffer(run),
             pyarrow.csv.ReadOptions(use_threads=False, block_size=len(run), column_names=numbered),
-            pyarrow.csv.ParseOptions(dialect.separator, '"' if dialect.quotes else False),
+            pyarrow.csv.ParseOptions(
+                delimiter=dialect.separator, quote_char=dialect.quotes and '"'
+            ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(numbered, pa.string())),
         )
     except pa.ArrowInvalid:

@@ -1,0 +1,38 @@
+"""A draft taken through ingest, measure and validate."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+from tutorlens.build.draft import Draft
+from tutorlens.build.intake import ingest_batch
+from tutorlens.build.parts import measure_batch
+from tutorlens.build.plan import plan_parts
+from tutorlens.build.tables import tables_stand, write_tables
+from tutorlens.build.validation import validate_tables
+from tutorlens.build.workers import Workers
+from tutorlens.quality.gate import load_validator
+from tutorlens.store import files
+
+
+def complete(draft: Draft) -> None:
+    """Every stage, in this process and its workers."""
+    with closing(Workers()) as workers, ThreadPoolExecutor(1) as background:
+        if len(draft.order.batches) > 2:
+            background.submit(load_validator)
+        workers.run("Reading", ingest_batch, draft, len(draft.order.batches))
+        workers.run("Measuring", measure_batch, draft, len(plan_parts(draft)))
+    assemble_and_validate(draft)
+
+
+def assemble_and_validate(draft: Draft) -> None:
+    """Leaves the mark without which the draft is not published."""
+    (draft.work / "verdict").unlink(missing_ok=True)
+    if tables_stand(draft):
+        files.discard(draft.folder / "tables")
+        files.link(draft.base / "tables", draft.folder / "tables")
+        files.write_bytes(draft.folder / "build.json", (draft.base / "build.json").read_bytes())
+        files.write_bytes(draft.work / "verdict", b"unchanged")
+    else:
+        write_tables(draft)
+        validate_tables(draft)
+        files.write_bytes(draft.work / "verdict", b"passed")

@@ -1,0 +1,51 @@
+import sys
+from pathlib import Path
+
+import click
+
+from tutorlens.cli.arguments import study_argument
+from tutorlens.cli.output import say, say_built
+
+
+@click.command("forget")
+@study_argument
+@click.option(
+    "--student",
+    metavar="ID",
+    multiple=True,
+    help="Erase this student for good, and refuse their rows from now on.",
+)
+@click.option(
+    "--file", "paths", metavar="PATH", multiple=True,
+    help="Drop all that came from this path, folder or pattern under inbox/. What lies there now is read anew.",
+)  # fmt: skip
+def command(folder: Path, student: tuple[str, ...], paths: tuple[str, ...]) -> None:
+    """Erase a withdrawn student, or what came from a file."""
+    from tutorlens import steps
+    from tutorlens.study import Study
+
+    if bool(student) == bool(paths) or not all(map(str.strip, (*student, *paths))):
+        raise click.UsageError("Give either --student or --file.")
+    study = Study(folder)
+    if paths:
+        sys.exit(say_built(steps.forget_files(study, paths)))
+    status = 0
+    for student_id in student:
+        forgotten = steps.forget_student(study, student_id)
+        status = max(status, say_built(forgotten.outcome))
+        if forgotten.known:
+            say("The student is erased from the archive, tables, models and report.")
+        else:
+            say(
+                "No row has had exactly this id: check its case and zeros. Any that comes is refused."
+            )
+        for heading, listed in (
+            (
+                "These inbox files still name them. tutorlens never changes the inbox:",
+                forgotten.still_named_in,
+            ),
+            ("These inbox files cannot be read, and may name them:", forgotten.unreadable),
+        ):
+            if listed:
+                say("\n  ".join([heading, *listed]))
+    sys.exit(status)

@@ -1,0 +1,69 @@
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo
+
+import click
+
+from tutorlens.cli.arguments import study_argument
+from tutorlens.cli.output import aligned, counted, say, say_some
+
+if TYPE_CHECKING:
+    from tutorlens.store.record import Coverage
+
+
+@click.command("status")
+@study_argument
+def command(folder: Path) -> None:
+    """Show freshness, coverage and open problems."""
+    from tutorlens import steps
+    from tutorlens.study import Study
+
+    study = Study(folder)
+    status = steps.status(study)
+
+    def when(moment: datetime) -> str:
+        return f"{moment.astimezone(ZoneInfo(study.settings.timezone)):%Y-%m-%d %H:%M %Z}"
+
+    if study.settings.simulated:
+        say("This study is simulated.")
+    record = status.record
+    outdated = "; the settings or tutorlens have changed since" * status.settings_changed
+    say(f"Tables:  built {when(record.built_at)}{outdated}" if record else "Tables:  not built yet")
+    behind = "; behind the tables or settings" * status.needs_training
+    trained = status.trained_at
+    say(f"Models:  trained {when(trained)}{behind}" if trained else "Models:  not trained yet")
+    say(f"Inbox:   {counted(len(status.waiting), 'file')} waiting")
+    say_some(status.waiting)
+    if record:
+        if record.coverage:
+            say(f"\n{_coverage(record.coverage)}")
+        say(f"\n{counted(record.open_problems, 'open problem')}")
+        say_some([str(group) for group in record.problems])
+
+
+def _coverage(corpora: list["Coverage"]) -> str:
+    first = corpora[0]
+    shares = [name.removesuffix("_percent").removesuffix("_labelled") for name in first.percents]
+    rows = [
+        [
+            "corpus",
+            "students",
+            "dialogues",
+            "student turns",
+            "last day",
+            *shares,
+            *first.with_scores,
+        ]
+    ]
+    rows += [
+        [
+            corpus.corpus,
+            *(f"{n:,}" for n in (corpus.students, corpus.dialogues, corpus.student_turns)),
+            str(corpus.last_day or "-"),
+            *("-" if share is None else f"{share:.0f}%" for share in corpus.percents.values()),
+            *(f"{students:,}" for students in corpus.with_scores.values()),
+        ]
+        for corpus in corpora
+    ]
+    return aligned(rows)

@@ -1,0 +1,100 @@
+"""A dialogue reduced to one row of counts, which add up to students, corpora and days."""
+
+import polars as pl
+
+from tutorlens.measure.turns import IS_TURN, turn_of
+from tutorlens.schema.labels import SPEAKERS, LabelSet
+from tutorlens.schema.tables import DIALOGUE_KEY
+from tutorlens.settings import Settings
+
+EVENT_COUNTS = {
+    "timeouts": "timeout",
+    "rejections": "rejection",
+    "essays": "essay",
+    "uninterpretable_turns": "uninterpretable",
+}
+_ERROR_COUNTS = (
+    "reference_words", "substitutions", "deletions", "insertions",
+    "reference_concepts", "concept_errors",
+)  # fmt: skip
+
+
+def known_sum(values: pl.Expr) -> pl.Expr:
+    """Null, and not 0, where nothing is known."""
+    return pl.when(values.count() > 0).then(values.sum())
+
+
+def count_dialogues(turns: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    """Every total, with `rows`, and `has_event` for whether the dialogue's log has that column."""
+    catalogue = settings.catalogue
+    whole = turns.lazy().group_by("dialogue").agg(
+        pl.first("corpus", *DIALOGUE_KEY, "date"),
+        pl.col("has_event").any(),
+        *((pl.col("event") == event).sum().alias(name) for name, event in EVENT_COUNTS.items()),
+        *(total for measure in catalogue.measures for total in _measured(measure.name)),
+        seconds=known_sum(pl.col("seconds")),
+        rows=pl.len(),
+    )  # fmt: skip
+    for speaker in SPEAKERS:
+        label_sets = [labels for labels in catalogue.label_sets if labels.speaker == speaker]
+        whole = whole.join(_speaker_counts(turns, speaker, label_sets), "dialogue", "left")
+    minutes = pl.coalesce("timed_minutes", pl.col("seconds") / 60)
+    counts = whole.join(_timed_minutes(turns, settings.idle_minutes), "dialogue", "left")
+    silent = {speaker: pl.col(f"{speaker}_turns").is_null() for speaker in SPEAKERS}
+    return (
+        counts.with_columns(
+            *(
+                pl.when(silent[who]).then(0).otherwise(f"{who}_words").alias(f"{who}_words")
+                for who in SPEAKERS
+            ),
+            pl.col("transcribed_turns", "^(tutor|student)_turns(_with_words)?$").fill_null(0),
+            *(pl.col(f"{s.column}_labelled_turns").fill_null(0) for s in catalogue.label_sets),
+            dialogues=1,
+            time_on_task_minutes=minutes,
+            word_errors=pl.col("substitutions") + pl.col("deletions") + pl.col("insertions"),
+        )
+        .drop("dialogue", "seconds", "timed_minutes")
+        .collect()
+    )
+
+
+def _measured(name: str) -> tuple[pl.Expr, pl.Expr]:
+    values = pl.when(IS_TURN).then(name)
+    return known_sum(values).alias(f"{name}_sum"), values.count().alias(f"{name}_values")
+
+
+def _speaker_counts(turns: pl.DataFrame, speaker: str, label_sets: list[LabelSet]) -> pl.LazyFrame:
+    totals = {
+        f"{speaker}_turns": pl.len(),
+        f"{speaker}_words": known_sum(pl.col("words")),
+        f"{speaker}_turns_with_words": pl.count("words"),
+    }
+    if speaker == "student":
+        totals["transcribed_turns"] = pl.count("text")
+        totals |= {name: known_sum(pl.col(name)) for name in _ERROR_COUNTS}
+    repeated = {}
+    for labels in label_sets:
+        given, again = pl.col(labels.column), f"repeated {labels.column}"
+        follows = (given == given.shift()) & (pl.col("dialogue") == pl.col("dialogue").shift())
+        repeated[again] = pl.when(follows).then(given)
+        totals[f"{labels.column}_labelled_turns"] = given.count()
+        counted = {"turns": given, **({"repeats": pl.col(again)} if labels.has_repeats else {})}
+        totals |= {
+            f"{labels.stem(label)}_{unit}": pl.when(given.count() > 0).then((cells == label).sum())
+            for label in labels.labels
+            for unit, cells in counted.items()
+        }
+    theirs = turns.lazy().filter(turn_of(speaker)).with_columns(**repeated)
+    return theirs.group_by("dialogue").agg(**totals)
+
+
+def _timed_minutes(turns: pl.DataFrame, idle_minutes: float) -> pl.LazyFrame:
+    """The gaps between a dialogue's successive timestamps, less the idle ones."""
+    moments = pl.concat(
+        turns.lazy().select("dialogue", moment=pl.col(edge).dt.epoch("us")).drop_nulls()
+        for edge in ("start", "end")
+    )
+    gaps = pl.col("moment").sort().diff()
+    active = gaps.filter(gaps <= idle_minutes * 60e6).sum() / 60e6
+    spans = pl.max("moment") > pl.min("moment")
+    return moments.group_by("dialogue").agg(timed_minutes=pl.when(spans).then(active))

@@ -1,0 +1,65 @@
+"""Each turn's place, date and error counts."""
+
+import polars as pl
+
+from tutorlens.ingest.limits import TURN_WORDS
+from tutorlens.ingest.problems import problems_at
+from tutorlens.measure.concepts import concept_errors
+from tutorlens.measure.recognition import word_errors
+from tutorlens.measure.words import split_words
+from tutorlens.settings import Settings
+
+IS_TURN = pl.col("aside") == 0
+_TOO_MANY_WORDS = f"the turn is over the limit of {TURN_WORDS:,} words, so it is not scored"
+
+
+def turn_of(speaker: str) -> pl.Expr:
+    return IS_TURN & (pl.col("speaker") == speaker)
+
+
+def score_turns(rows: pl.DataFrame, settings: Settings) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Takes each dialogue's rows together and in order. Also gives the turns too long to score."""
+    student = turn_of("student")
+    spoken = student & pl.col("modality").ne_missing("typed")
+    text, asr = pl.col("text"), pl.col("asr")
+    marks = rows.select(
+        aligned=spoken & text.is_not_null() & _in_dialogue(spoken & asr.is_not_null()),
+        understood=student & pl.col("concepts").is_not_null()
+        & _in_dialogue(pl.col("asr_concepts").is_not_null()),
+        worded=IS_TURN & (text.is_not_null() | asr.is_not_null()),
+    )  # fmt: skip
+    aligned, understood = marks["aligned"], marks["understood"]
+    errors = word_errors(*rows.select(text, asr).filter(aligned), settings.words)
+    concepts = concept_errors(*rows.select("concepts", "asr_concepts").filter(understood))
+    rows = rows.with_columns(*_spread(errors, aligned), *_spread(concepts, understood))
+    uncounted = marks["worded"] & rows["reference_words"].is_null()
+    texts = rows.select(text, asr).filter(uncounted).select(pl.coalesce(text, asr)).to_series()
+    counts = pl.DataFrame({"words": split_words(texts, settings.words).counts()})
+    edits = pl.col("substitutions") + pl.col("deletions") + pl.col("insertions")
+    length = pl.col("reference_words")
+    scored = rows.with_columns(
+        words=pl.coalesce(length, *_spread(counts, uncounted)),
+        word_error_rate=pl.when(length > 0).then(edits / length),
+        position=pl.int_range(1, pl.len() + 1).over("dialogue"),
+        date=_dates(rows, settings.timezone),
+    )
+    return scored, problems_at(rows.filter(aligned & uncounted), "text", _TOO_MANY_WORDS)
+
+
+def _in_dialogue(condition: pl.Expr) -> pl.Expr:
+    return condition.any().over("dialogue")
+
+
+def _spread(values: pl.DataFrame, where: pl.Series) -> pl.DataFrame:
+    """The values at the marked rows, and null at the others."""
+    places = pl.select(pl.when(where).then(where.cum_sum() - 1)).to_series()
+    return values.select(pl.all().gather(places))
+
+
+def _dates(rows: pl.DataFrame, zone: str) -> pl.Series:
+    moment = pl.when(~pl.col("undated")).then(pl.coalesce("start", "end"))
+    days = rows.group_by("dialogue", maintain_order=True).agg(
+        date=moment.first(ignore_nulls=True), rows=pl.len()
+    )
+    local = days["date"].dt.convert_time_zone(zone).dt.date()
+    return local.gather(rows["dialogue"].rle_id())

@@ -1,0 +1,106 @@
+"""What a word is. Texts are split at white space, and only the distinct pieces are normalised."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from tutorlens.errors import TutorlensError
+from tutorlens.settings.study import WordSettings
+
+_UNSPACED = "".join(
+    rf"\p{{scx={script}}}"
+    for script in ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar")
+)
+_LETTER = rf"[\p{{L}}\p{{N}}--[{_UNSPACED}]]"
+_NUMBER = r"\d+(?:[./⁄]\d+)*"
+_WORD = (
+    rf"(?:[-+]?\.?{_NUMBER}|{_LETTER})(?:{_NUMBER}|{_LETTER}|[\p{{M}}⁺⁻])*"
+    r"|[\p{L}\p{N}]\p{M}*|\p{Sm}"
+)
+_BRACKET_TAG = r"\[[\p{L}\p{M}_\s]+\]"
+_ANGLE_TAG = r"<[\p{L}\p{M}_]+>"
+_APOSTROPHES_AND_INVISIBLES = r"['’‘ʼ`´＇[\p{Cf}--\u200b]\p{Variation_Selector}]"
+_MINUS = "[−‐‑‒–﹣－]"
+# Most pieces are one word with perhaps a stop after it, and need none of the rules above.
+_STOPS = ".,;:!?"
+_PLAIN = r"^[a-zß-öø-ÿ]*$"
+
+
+@dataclass(frozen=True)
+class Words:
+    """Text `i` is the pieces `pieces[offsets[i]:offsets[i + 1]]`, and piece `p` is `words[p]`."""
+
+    offsets: NDArray[np.int64]
+    pieces: NDArray[np.int32]
+    words: pa.LargeListArray
+
+    def counts(self) -> NDArray[np.int64]:
+        sizes = pc.list_value_length(self.words).to_numpy()
+        running = np.concatenate([[0], np.cumsum(sizes[self.pieces])])
+        return np.diff(running[self.offsets])
+
+    def sentences(self) -> list[list[str]]:
+        flat = self.words.take(self.pieces).flatten()
+        offsets = np.concatenate([[0], np.cumsum(self.counts())])
+        sentences: list[list[str]] = pa.LargeListArray.from_arrays(offsets, flat).to_pylist()
+        return sentences
+
+
+def split_words(texts: pl.Series, rules: WordSettings | None = None) -> Words:
+    """A null text has no words."""
+    texts = texts.fill_null("")
+    if texts.str.contains("[", literal=True).any():
+        # These tags may hold spaces, so they go before the split.
+        texts = texts.str.replace_all(_BRACKET_TAG, " ")
+    split = pc.ascii_split_whitespace(texts.to_arrow())
+    encoded = split.flatten().dictionary_encode()
+    words = _normalised(pl.Series(encoded.dictionary))
+    if rules and (rules.ignore or rules.spellings):
+        words = _equated(words, rules)
+    return Words(split.offsets.to_numpy(), encoded.indices.to_numpy(), words.to_arrow())
+
+
+def _normalised(pieces: pl.Series) -> pl.Series:
+    lower = pieces.str.to_lowercase()
+    bare = lower.str.strip_chars_end(_STOPS)
+    plain = bare.str.contains(_PLAIN) & (bare != "")
+    other = (
+        lower.filter(~plain)
+        .str.normalize("NFC")
+        .str.replace_all(_ANGLE_TAG, " ")
+        .str.replace_all(_APOSTROPHES_AND_INVISIBLES, "")
+        .str.replace_all(_MINUS, "-")
+        # After a word, a hyphen is no sign and a stop no decimal point.
+        .str.replace_all(r"([\p{L}\p{M}\p{N}])([-+]+)", "$1 $2 ")
+        .str.replace_all(r"([\p{L}\p{M}])\.|\.\.+", "$1 ")
+        .str.extract_all(_WORD)
+    )
+    single = bare.filter(plain).reshape((-1, 1)).arr.to_list() if plain.any() else other.clear()
+    order = pl.concat([plain.arg_true(), (~plain).arg_true()]).arg_sort()
+    return pl.concat([single, other]).gather(order)
+
+
+def _equated(words: pl.Series, rules: WordSettings) -> pl.Series:
+    def words_of(text: str) -> list[str]:
+        return split_words(pl.Series([text])).sentences()[0]
+
+    replacements = {}
+    for spelling, other in [*rules.spellings.items(), *((word, "") for word in rules.ignore)]:
+        one, several = words_of(spelling), words_of(other)
+        if len(one) > 1 and len(several) == 1:
+            one, several = several, one
+        if len(one) != 1:
+            raise TutorlensError(
+                f"study.yaml: words: `{spelling}` must be one word, or a spelling of one word."
+            )
+        replacements[one[0]] = several
+    # Equal to something that is itself equated or ignored.
+    settled = {
+        word: " ".join(final for step in steps for final in replacements.get(step, [step]))
+        for word, steps in replacements.items()
+    }
+    return words.list.eval(pl.element().replace(settled)).list.join(" ").str.extract_all(r"\S+")

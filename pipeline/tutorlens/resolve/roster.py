@@ -1,0 +1,107 @@
+"""Who the students are, and which corpus a row about one of them belongs to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from tutorlens.ingest.problems import all_problems, problems_at
+from tutorlens.ingest.typed import Typed
+from tutorlens.resolve.rules import (
+    Resolved,
+    held_by_delivery,
+    merge_repeats,
+    newest_versions,
+    without_mended,
+)
+from tutorlens.schema.tables import DEFAULT_CORPUS, STUDENT_KEY
+
+_SUMMARY_ROW = r"(?i)^(grand |sub)?(totals?|sum|mean|average|avg|median|sd|std dev)\s*:?$"
+_IS_SUMMARY = (
+    "the row is set aside: it looks like a total or an average, and no log has this student"
+)
+_WHICH_CORPUS = "the row is set aside: this student is in several corpora, so give it a `corpus`"
+_MISMATCH = (
+    "likely mismatch: no log has this student_id, but there is one that differs from it only in "
+    "case, spacing or zeros. The two are not merged: mend one, or map it under `values`"
+)
+
+
+@dataclass(frozen=True)
+class Roster:
+    """`earlier` are rows for corpora that a file's newest version no longer gives their student."""
+
+    rows: pl.DataFrame
+    earlier: pl.DataFrame
+    problems: pl.DataFrame
+    attributes: Sequence[str]
+
+    @property
+    def corpora(self) -> pl.DataFrame:
+        """The corpus of each student who has any, or null if there are several."""
+        listed = self.rows.select(STUDENT_KEY).drop_nulls().unique()
+        only = pl.when(pl.len() == 1).then(pl.first("corpus"))
+        return listed.group_by("student_id").agg(corpus=only)
+
+    def describe(self, members: pl.DataFrame) -> Resolved:
+        """The members' attributes. A row without a corpus speaks of each of its student's."""
+        rows = pl.concat([self.rows, self.earlier]).rename({"corpus": "named"})
+        fits = pl.col("named").is_null() | (pl.col("named") == pl.col("corpus"))
+        rows = rows.join(members, "student_id").filter(fits).sort("path", "line")
+        merged, conflicts = merge_repeats(rows, STUDENT_KEY, self.attributes, ["exclude"])
+        problems = all_problems([self.problems, conflicts]).unique()
+        described = members.join(merged.select(*STUDENT_KEY, *self.attributes), STUDENT_KEY, "left")
+        return Resolved(described, problems, held_by_delivery(self.rows))
+
+
+def read_roster(typed: Typed, names: Sequence[str]) -> Roster:
+    cells = [name for name in names if name != "student_id"]
+    attributes = [name for name in cells if name != "corpus"]
+    rows = newest_versions(typed.rows, ["student_id"], cells, typed.raw)
+    by_corpus = newest_versions(typed.rows.drop_nulls("corpus"), STUDENT_KEY, attributes, typed.raw)
+    earlier = by_corpus.join(rows, [*STUDENT_KEY, "path"], "anti").join(rows, "row", "anti")
+    return Roster(rows, earlier, typed.faults_of(rows), attributes)
+
+
+def real_students(rows: pl.DataFrame, logged: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows without a spreadsheet's totals, and a problem for each of those."""
+    summaries = rows.filter(pl.col("student_id").str.contains(_SUMMARY_ROW))
+    summaries = summaries.join(logged, "student_id", "anti")
+    current = summaries.filter(
+        pl.col("delivery").is_in(
+            rows.group_by("path").agg(pl.max("delivery"))["delivery"].implode()
+        )
+    )
+    return rows.join(summaries, "row", "anti"), problems_at(current, "student_id", _IS_SUMMARY)
+
+
+def find_members(mentions: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Each corpus and student that any rows name. One who is given no corpus is in the default."""
+    named = pl.concat(rows.select(STUDENT_KEY) for rows in mentions).unique()
+    placed = named.drop_nulls()
+    unplaced = named.join(placed, "student_id", "anti").with_columns(corpus=pl.lit(DEFAULT_CORPUS))
+    return pl.concat([placed, unplaced])
+
+
+def place(rows: pl.DataFrame, members: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Rows without a corpus get their student's. They are never copied to each of several."""
+    only = members.filter(pl.col("student_id").is_unique()).select("student_id", only="corpus")
+    rows = rows.join(only, "student_id", "left").with_columns(corpus=pl.coalesce("corpus", "only"))
+    unclear = pl.col("corpus").is_null()
+    rows = without_mended(rows.drop("only"), unclear, "student_id")
+    return rows.filter(~unclear), problems_at(rows.filter(unclear), "corpus", _WHICH_CORPUS)
+
+
+def likely_mismatches(mentions: Sequence[pl.DataFrame], logged: pl.DataFrame) -> pl.DataFrame:
+    loose = (
+        pl.col("student_id")
+        .str.normalize("NFKC")
+        .str.to_lowercase()
+        .str.replace_all(r"\.0$|[\s_'-]", "")
+        .str.replace_all(r"(^|\D)0+(\d)", "$1$2")
+    )
+    rows = pl.concat(some.select("student_id", "origin", "line") for some in mentions)
+    unlogged = rows.join(logged, "student_id", "anti").with_columns(loose=loose)
+    everyone = pl.concat([logged.select("student_id"), unlogged.select("student_id")]).unique()
+    shared = everyone.select(loose=loose).filter(pl.col("loose").is_duplicated())
+    return problems_at(unlogged.join(shared, "loose", "semi"), "student_id", _MISMATCH).unique()

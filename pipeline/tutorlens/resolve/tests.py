@@ -1,0 +1,105 @@
+"""Pretests and posttests, whether given wide, long or item by item."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from tutorlens.ingest.problems import all_problems, problems_at
+from tutorlens.ingest.readings import Origin
+from tutorlens.ingest.typed import Typed
+from tutorlens.resolve.rules import (
+    Resolved,
+    held_by_delivery,
+    merge_repeats,
+    newest_versions,
+    without_mended,
+)
+from tutorlens.schema.names import fold
+from tutorlens.schema.tables import STUDENT_KEY
+
+_TESTS = ("pretest", "posttest")
+_SCORES = [*_TESTS, "max_score"]
+_ITEM_KEY = [*STUDENT_KEY, "test", "item"]
+_WHICH_TEST = "the score is set aside: `test` must say pretest or posttest"
+_NOT_IN_KEY = "the answer is set aside: the `answer_key` under `sources` has no such item"
+_OUT_OF_RANGE = "the score is below 0 or above `max_score`, so it is not used"
+
+
+def resolve_tests(
+    rows: pl.DataFrame, typed: Typed, origins: Mapping[int, Origin], max_score: float | None
+) -> Resolved:
+    """`pretest`, `posttest` and `max_score` for each student, from rows that have their corpus."""
+    untitled = pl.col("test").is_null() & (
+        pl.col("score").is_not_null() | pl.col("answer").is_not_null()
+    )
+    rows = without_mended(rows, untitled, "student_id")
+    rows = newest_versions(rows, _ITEM_KEY, [*_SCORES, "score", "answer"], typed.raw)
+    faults = typed.faults_of(rows)
+    unexplained = rows.filter(untitled).join(
+        faults.filter(pl.col("column") == "test"), "row", "anti"
+    )
+    by_item = pl.col("item").is_not_null() & pl.col("test").is_not_null()
+    totals, item_problems = _totals(rows.filter(by_item), origins, max_score)
+    wide = pl.concat([rows.filter(~by_item), totals]).with_columns(
+        pl.coalesce(test, pl.when(pl.col("test") == test).then("score")) for test in _TESTS
+    )
+    highest = pl.col("max_score").fill_null(pl.lit(max_score, pl.Float64))
+    problems = [faults, problems_at(unexplained, "test", _WHICH_TEST), *item_problems]
+    for test in _TESTS:
+        impossible = highest.is_not_null() & ~pl.col(test).is_between(0, highest)
+        problems.append(problems_at(wide.filter(impossible), test, _OUT_OF_RANGE))
+        wide = wide.with_columns(pl.when(~impossible).then(test).alias(test))
+    merged, conflicts = merge_repeats(wide, STUDENT_KEY, _SCORES)
+    scores = merged.select(*STUDENT_KEY, *_SCORES)
+    return Resolved(scores, all_problems([*problems, conflicts]), held_by_delivery(rows))
+
+
+def _totals(
+    items: pl.DataFrame, origins: Mapping[int, Origin], max_score: float | None
+) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
+    """A row for each test taken. A blank item scores nothing, unless all are blank."""
+    marked = items.join(
+        _marking(items, origins), ["origin", "item", "answer"], "left", nulls_equal=True
+    )
+    unknown = (
+        pl.col("points").is_null() & pl.col("answer").is_not_null() & pl.col("score").is_null()
+    )
+    problems = [problems_at(marked.filter(unknown), "item", _NOT_IN_KEY)]
+    marked = marked.with_columns(item="folded", score=pl.coalesce("score", "points"))
+    merged, conflicts = merge_repeats(
+        marked.with_columns(answered=pl.col("score").count().over(_ITEM_KEY) > 0),
+        _ITEM_KEY,
+        ["score"],
+    )
+    disputed = (pl.col("answered") & pl.col("score").is_null()).any()
+    sitting = [*STUDENT_KEY, "test"]
+    totals = merged.sort("path", "line").with_columns(
+        score=pl.when(pl.col("answered").any() & ~disputed).then(pl.sum("score")).over(sitting),
+        max_score=pl.coalesce(pl.max("max_score"), max_score, pl.max("key_items")).over(sitting),
+    )
+    return totals.unique(sitting, keep="first").select(items.columns), [*problems, conflicts]
+
+
+def _marking(items: pl.DataFrame, origins: Mapping[int, Origin]) -> pl.DataFrame:
+    """The points for each distinct answer, by its source's key."""
+    keys = {
+        at: {fold(item): right for item, right in origins[at].source.answer_key.items()}
+        for at in items["origin"].unique()
+    }
+    marks = []
+    for at, item, answer in items.select("origin", "item", "answer").unique().iter_rows():
+        right = keys[at].get(fold(item))
+        points = None if right is None or answer is None else _same(answer) in map(_same, right)
+        marks.append((at, item, answer, fold(item), points, len(keys[at]) or None))
+    types = {"origin": pl.Int64, "item": pl.String, "answer": pl.String, "folded": pl.String,
+             "points": pl.Boolean, "key_items": pl.Float64}  # fmt: skip
+    return pl.DataFrame(marks, types, orient="row").cast({"points": pl.Float64})
+
+
+def _same(answer: str) -> str | float:
+    """Answers match whatever their case and spacing, and numbers by their value."""
+    answer = "".join(answer.casefold().replace("−", "-").split())
+    try:
+        return float(answer) if any(map(str.isdigit, answer)) else answer
+    except ValueError:
+        return answer

@@ -1,0 +1,35 @@
+"""The pipeline's steps. The commands and the DAGs call these, and nothing deeper.
+
+`build` and `train` do their whole job. Airflow runs the same work in stages, which pass on only a
+draft's name, and do nothing once another run has overtaken that draft.
+"""
+
+from tutorlens.steps.building import (
+    BuildOutcome,
+    build,
+    ingest,
+    ingest_batches,
+    measure,
+    measure_batches,
+    publish,
+    start_build,
+    validate,
+)
+from tutorlens.steps.forgetting import forget_files, forget_student
+from tutorlens.steps.reporting import report
+from tutorlens.steps.standing import Status, status
+from tutorlens.steps.training import (
+    analyse_questionnaires,
+    evaluate_models,
+    fit_models,
+    publish_training,
+    start_training,
+    train,
+)
+
+__all__ = [
+    "BuildOutcome", "Status", "analyse_questionnaires", "build", "evaluate_models", "fit_models",
+    "forget_files", "forget_student", "ingest", "ingest_batches", "measure", "measure_batches",
+    "publish", "publish_training", "report", "start_build", "start_training", "status",
+    "train", "validate",
+]  # fmt: skip

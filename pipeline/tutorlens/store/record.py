@@ -1,0 +1,69 @@
+"""What a build says of itself, kept beside its tables for `status` and the report."""
+
+from datetime import date, datetime
+from pathlib import Path
+
+import msgspec
+
+from tutorlens.store.files import write_bytes
+
+_NAME = "build.json"
+
+
+class Validated(msgspec.Struct):
+    """A table that passed all of its checks."""
+
+    table: str
+    rows: int
+    checks: int
+
+
+class Coverage(msgspec.Struct):
+    """One corpus. `percents` has the coverage parameters, and `with_scores` counts students."""
+
+    corpus: str
+    students: int
+    dialogues: int
+    student_turns: int
+    last_day: date | None
+    percents: dict[str, float | None]
+    with_scores: dict[str, int]
+
+
+class ProblemGroup(msgspec.Struct):
+    """Problems alike but for their line, of which `line` is the first."""
+
+    file: str | None
+    line: int | None
+    column: str | None
+    reason: str
+    count: int
+
+    def __str__(self) -> str:
+        lines = self.line and f"line {self.line}" + f" and {self.count - 1:,} more" * (
+            self.count > 1
+        )
+        place = ", ".join(filter(None, [self.file, lines, self.column and f"column {self.column}"]))
+        return f"{place}: {self.reason}."
+
+
+class BuildRecord(msgspec.Struct):
+    """The counts of files and rows read, and the `notes`, are of that build alone."""
+
+    built_at: datetime
+    files_read: int
+    rows_read: int
+    new_problems: int
+    open_problems: int
+    set_aside: bool
+    problems: list[ProblemGroup]
+    notes: list[str]
+    coverage: list[Coverage]
+    validated: list[Validated] = []
+
+    @classmethod
+    def load(cls, folder: Path) -> "BuildRecord":
+        return msgspec.json.decode((folder / _NAME).read_bytes(), type=cls)
+
+    def save(self, folder: Path) -> None:
+        write_bytes(folder / _NAME, msgspec.json.encode(self))
