@@ -1,3 +1,4 @@
+import csv
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,11 @@ _PROBABILITY = click.FloatRange(0, 1, min_open=True, max_open=True)
 
 
 def _names(_context: click.Context, _option: click.Parameter, text: str | None) -> list[str] | None:
-    return None if text is None else [name.strip() for name in text.split(",") if name.strip()]
+    """A name that holds a comma goes in double quotes."""
+    if text is None:
+        return None
+    rows = csv.reader(text.splitlines(), skipinitialspace=True)
+    return [name.strip() for row in rows for name in row if name.strip()]
 
 
 def _filter(
@@ -93,8 +98,9 @@ def _filter(
     metavar="N",
     help="The same seed gives the same result.",
 )
+@click.option("--encoding", default="utf-8", help="Of a text file that is not UTF-8.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def command(path: Path, target: str, as_json: bool, **options: Any) -> None:
+def command(path: Path, target: str, encoding: str, as_json: bool, **options: Any) -> None:
     """Run PARADISE's stepwise regression on any table, and test it against chance."""
     if options["p_enter"] >= options["p_remove"]:
         raise click.UsageError("--p-enter must be below --p-remove.")
@@ -103,5 +109,5 @@ def command(path: Path, target: str, as_json: bool, **options: Any) -> None:
     from tutorlens.analysis.paradise import regress
     from tutorlens.ingest.table import read_table
 
-    regression = regress(read_table(path), target, **options)
+    regression = regress(read_table(path, [target], encoding), target, **options)
     click.echo(json.dumps(regression.to_json(), indent=1) if as_json else str(regression))

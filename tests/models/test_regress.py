@@ -1,0 +1,164 @@
+"""The regression on any table."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from click.testing import CliRunner
+
+from tutorlens.analysis import paradise
+from tutorlens.cli import main
+from tutorlens.errors import TutorlensError
+
+
+def regress(table, target="y", **options):
+    return paradise.regress(table, target, **{"permutations": 100, "resamples": 20, **options})
+
+
+@pytest.fixture
+def table():
+    random = np.random.default_rng(3)
+    table = pd.DataFrame(random.normal(size=(80, 4)), columns=list("abcd"))
+    return table.assign(
+        y=table["a"] - table["b"] + random.normal(size=80),
+        side=np.repeat(["left", "right"], 40),
+        who=[f"p{number % 20}" for number in range(80)],
+    )
+
+
+def test_clustered_intervals_and_excluded_variables_agree_with_statsmodels(table):
+    clustered = regress(table, force=["a", "b"], candidates=[], cluster="who").model
+    groups = {"groups": pd.factorize(table["who"])[0]}
+    robust = smf.ols("y ~ a + b", table).fit(cov_type="cluster", cov_kwds=groups, use_t=True)
+    for term in clustered.terms:
+        assert [term.b.low, term.b.high] == pytest.approx(robust.conf_int().loc[term.name].tolist())
+    plain = regress(table).model
+    assert [out.variable for out in plain.excluded] == ["c", "d"]
+    for out in plain.excluded:
+        entered = smf.ols(f"y ~ a + b + {out.variable}", table).fit()
+        beta = entered.params.iloc[-1] * table[out.variable].std() / table["y"].std()
+        expected = beta, entered.tvalues.iloc[-1], entered.pvalues.iloc[-1]
+        assert (out.beta_in, out.t, out.p) == pytest.approx(expected)
+
+
+def test_shared_clusters_are_predicted_from_the_others_training_rows(table):
+    table.loc[76:, "who"] = "new"
+    found = regress(table, force=["a", "b"], candidates=[], cluster="who", test={"side": "right"})
+    left, right = table[:40], table[40:]
+    predicted = pd.concat(
+        smf.ols("y ~ a + b", left[left["who"] != who]).fit().predict(rows)
+        for who, rows in right.groupby("who")
+    )
+    assert (found.test.n, found.test.folded) == (40, True)
+    assert found.test.accuracy.r == pytest.approx(predicted.corr(right["y"]))
+    assert found.test.accuracy.rmse == pytest.approx(((predicted - right["y"]) ** 2).mean() ** 0.5)
+
+
+def test_copies_of_a_student_do_not_validate_each_other():
+    random = np.random.default_rng(0)
+    once = pd.DataFrame(random.normal(size=(20, 16))).rename(columns={0: "y"})
+    table = pd.concat([once.assign(student_id=range(20))] * 6)
+    naive, careful = regress(table, cluster="").model, regress(table).model
+    assert naive.beats_chance
+    assert naive.checks.r2_cross_validated > 0.3
+    assert not careful.beats_chance
+    assert careful.checks.r2_cross_validated < 0
+
+
+def test_sparse_candidates_are_set_aside_and_small_gaps_filled(table):
+    table.loc[:7, "a"], table.loc[:8, "c"] = np.nan, np.nan
+    model = regress(table, candidates=["a", "b", "c"]).model
+    assert (model.n, model.accounts.filled) == (80, {"a": 8})
+    assert model.accounts.set_aside == {"c": "missing in 9 of 80 training rows"}
+    filled = smf.ols("y ~ a + b", table.fillna({"a": table["a"].mean()})).fit()
+    assert model.r2 == pytest.approx(filled.rsquared)
+    assert model.predict(table)["not_estimated"][:8].eq("no a").all()
+
+
+def test_a_test_set_is_not_scored_on_what_it_lacks(table):
+    table.loc[40:, "a"] = np.nan
+    found = regress(table, test={"side": ["right"]})
+    assert found.model.predictors == ["b"]
+    assert (found.test.n, found.test.filled) == (40, {})
+
+
+def test_test_r2_is_null_below_ten_students(table):
+    table["who"] = np.arange(80) // 5
+    found = regress(table, cluster="who", test={"side": "right"}).test
+    assert (found.n, found.students, found.accuracy.r2_corr) == (40, 8, None)
+
+
+def test_a_model_that_predicts_backwards_is_called_so(table):
+    table.loc[40:, "y"] *= -1
+    found = regress(table, test={"side": "right"}).test
+    assert found.accuracy.r2_corr > 0.4
+    assert "backwards" in found.verdict
+
+
+def test_a_copy_of_the_target_is_a_likely_leak(table):
+    found = regress(table.assign(copy=2 * table["y"]))
+    assert (found.model.checks.grade, list(found.model.likely_leaks)) == ("leak", ["copy"])
+    assert json.loads(json.dumps(found.to_json(), allow_nan=False))["r2"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("clusters", [1, 2, 5])
+def test_few_clusters_give_no_p_chance(table, clusters):
+    table["who"] = np.arange(80) % clusters
+    found = regress(table, cluster="who", test={"side": "right"})
+    assert found.model.p_chance is None
+    assert "6 independent clusters" in str(found)
+
+
+def test_the_seed_fixes_the_result(table):
+    first, again, other = (regress(table, "c", seed=seed).to_json() for seed in (1, 1, 2))
+    assert first == again
+    assert first["chance"] != other["chance"]
+
+
+def test_prediction_intervals_cover_new_students_despite_selection():
+    random, covered = np.random.default_rng(5), []
+    for _ in range(40):
+        table = pd.DataFrame(random.normal(size=(228, 25)))
+        table["y"] = table[0] + random.normal(size=228)
+        new = table[28:].rename(columns=str)
+        found = regress(table[:28], permutations=0, resamples=0).model.predict(new)
+        covered.append(new["y"].between(found["estimate_low"], found["estimate_high"]).mean())
+    assert 0.92 <= np.mean(covered) <= 0.99
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"target": "yy"}, "did you mean `y`"),
+        ({"target": "side"}, "not a number"),
+        ({"candidates": ["a", "Y"]}, "is the target"),
+        ({"force": ["a", "twice"]}, "`twice` is constant in the training rows, or follows"),
+        ({"target": "one"}, "nothing to predict"),
+        ({"train": {"side": "middle"}}, "No row has `middle`"),
+        ({"train": {"who": "p1"}, "force": ["a", "b"]}, "Too few rows: 4"),
+        ({"candidates": ["endless"]}, "infinite"),
+        ({"p_enter": 0.2}, "must be below"),
+    ],
+)
+def test_bad_requests_say_what_is_wrong(table, options, message):
+    with pytest.raises(TutorlensError, match=message):
+        regress(table.assign(twice=2 * table["a"], one=1, endless=np.inf), **options)
+
+
+def test_the_command_reads_a_spreadsheets_csv_and_keeps_names_as_text(table, tmp_path):
+    path = tmp_path / "table.csv"
+    table.round(3).rename(columns={"a": "a\x1b[2J"}).to_csv(path, sep=";", decimal=",", index=False)
+    result = CliRunner().invoke(main, ["regress", str(path), "--target", "Y"], color=True)
+    assert result.exit_code == 0, result.output
+    assert "Set aside, not all numbers: side, who." in result.stdout
+    assert "Beats chance" in result.stdout
+    assert "\x1b" not in result.stdout
+
+
+@pytest.mark.parametrize("options", [["--train", "side"], ["--p-enter", ".5"]])
+def test_wrong_usage_exits_with_two(table, tmp_path, options):
+    table.to_csv(path := tmp_path / "table.csv")
+    result = CliRunner().invoke(main, ["regress", str(path), "--target", "y", *options])
+    assert result.exit_code == 2
