@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+STUDY ?= demo-study
+
+.PHONY: demo airflow test test-services lint bench generated
+
+demo: .venv/.installed
+	$(BIN)/tutorlens demo $(STUDY)
+
+airflow: .venv/.installed
+	test -d $(STUDY)/inbox || $(BIN)/tutorlens demo $(STUDY)
+	$(BIN)/tutorlens airflow $(STUDY)
+
+test: .venv/.installed
+	$(BIN)/pytest -n auto --maxprocesses 4 -m "not services"
+
+# Needs Chromium, PostgreSQL and Redis on the machine; see docs/airflow.md.
+test-services: .venv/.installed
+	$(BIN)/pytest -m services
+
+lint: .venv/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/.installed
+	$(BIN)/python -m benchmarks
+
+# schemas/ and docs/data-dictionary.md, from the declarations in pipeline/tutorlens/schema.
+generated: .venv/.installed
+	$(BIN)/python -m tutorlens.generated .
+
+.venv/.installed: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[celery,test,lint,bench]"
+	touch $@

@@ -1,0 +1,47 @@
+"""Timing a whole process, and its children's memory with its own."""
+
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+
+TUTORLENS = [sys.executable, "-m", "tutorlens"]
+_SAMPLE_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Run:
+    """`peak_mb` is the highest sum of the resident memory of the process and its children."""
+
+    seconds: float
+    peak_mb: float
+
+
+def measure(command: Sequence[object]) -> Run:
+    """Raises CalledProcessError if the command does not exit with 0."""
+    arguments, peaks, finished = [str(part) for part in command], [0], threading.Event()
+    began = time.perf_counter()
+    with psutil.Popen(arguments, stdout=subprocess.DEVNULL) as process:
+
+        def sample() -> None:
+            family, samples = [process], 0
+            while not finished.wait(_SAMPLE_SECONDS):
+                with suppress(psutil.Error):
+                    # Listing the children costs far more than reading their sizes.
+                    if samples % 5 == 0:
+                        family = [process, *process.children(recursive=True)]
+                    peaks.append(sum(member.memory_info().rss for member in family))
+                samples += 1
+
+        threading.Thread(target=sample, daemon=True).start()
+        process.communicate()
+        seconds = time.perf_counter() - began
+        finished.set()
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, arguments)
+    return Run(seconds, max(peaks) / 1e6)
