@@ -80,9 +80,20 @@ def test_half_the_items_pointing_the_wrong_way_are_all_named():
     negative = list(table.columns[1::2])
     worded = table.assign(**{item: 6 - table[item] for item in negative})
     assert [item for note in run(worded).notes for item in note.items] == negative
-    twice = [note for note in run(table, reverse=negative).notes if note.items]
-    assert [note.items[0] for note in twice] == negative
-    assert "came reverse-coded" in twice[0].text
+    (twice,) = [note for note in run(table, reverse=negative).notes if note.items]
+    assert list(twice.items) == negative
+    assert "came reverse-coded" in twice.text
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_unrelated_factors_do_not_run_against_each_other(seed):
+    assert run(likert(400, [5] * 5, seed), settings={"resamples": 0}).notes == []
+
+
+def test_dozens_of_factors_are_not_resampled():
+    results = run(likert(100, [30]), settings={"factors": 21})
+    assert results.questionnaire.factors.items[0].stability is None
+    assert "over 20 factors" in notes_of(results)
 
 
 def test_a_negative_item_is_named_in_a_factor_unrelated_to_the_rest():
@@ -173,11 +184,10 @@ def test_wrong_requests_are_refused(options, message):
         run(table, **options)
 
 
-def test_the_yaml_declares_the_found_scales(tmp_path):
+def test_the_yaml_declares_the_found_scales():
     table = likert(200, [4, 3]).rename(columns={"a1": "no", "a2": "Why: this, or #that?"})
     results = run(table.assign(no=6 - table["no"]), list(table), reverse=["no"])
-    (tmp_path / "study.yaml").write_text(results.questionnaire.yaml)
-    instrument = load_settings(tmp_path / "study.yaml").catalogue.instruments[-1]
+    instrument = load_settings(results.questionnaire.yaml.encode()).catalogue.instruments[-1]
     assert [scale.items for scale in instrument.scales[1:]] == found_scales(results)
     assert instrument.reversed == {"no"}
 

@@ -108,6 +108,12 @@ def test_one_class_for_each_condition_is_declined_and_one_for_all_is_ignored():
     assert outcomes(30, cluster="7B", condition=arms)[1].comparisons[0].test == "welch"
 
 
+def test_a_class_that_is_most_of_its_condition_gets_a_warning():
+    classes = np.repeat(range(4), [30, 4, 12, 14])
+    results = outcomes(60, cluster=classes, condition=np.where(classes < 2, "a", "b"))[1]
+    assert "One cluster holds most of a, so" in notes_of(results)
+
+
 @pytest.mark.parametrize("sizes", [[20] * 4, [5, 40, 12, 25, 30, 8, 18, 22]])
 def test_placebo_conditions_by_class_are_seldom_called_different(sizes):
     random, settings = np.random.default_rng(0), parse_settings({})

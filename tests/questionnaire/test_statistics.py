@@ -86,12 +86,15 @@ def test_cluster_robust_error_matches_its_definition(random):
         values, vectors = np.linalg.eigh(residual_maker[np.ix_(rows, rows)])
         root = vectors / np.sqrt(values) @ vectors.T
         columns.append(residual_maker[:, rows] @ root @ projection[-1, rows])
-    spread = np.linalg.eigvalsh(np.array(columns) @ np.array(columns).T)
+    alike = 0.75 * np.eye(n) + 0.25 * (clusters[:, None] == clusters)
+    spreads = [
+        np.linalg.eigvalsh(columns @ among @ np.transpose(columns)) for among in (np.eye(n), alike)
+    ]
 
     found = clustered_coefficient(y, design[:, 1:], clusters)
     assert found.value == approx(projection[-1] @ y)
     assert found.se == approx(np.linalg.norm(np.array(columns) @ y))
-    assert found.df == approx(spread.sum() ** 2 / (spread**2).sum())
+    assert found.df == approx(min(spread.sum() ** 2 / (spread**2).sum() for spread in spreads))
 
 
 def test_cluster_robust_error_reduces_to_the_familiar_tests(random):

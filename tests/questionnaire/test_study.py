@@ -95,9 +95,8 @@ def test_pasting_the_yaml_adds_scales_and_changes_none(tmp_path, scales):
     survey = likert(150, [4, 3])
     settings = declaring(survey, blank_answers=["9"], scales=scales)
     snapshot, results = analysed(tmp_path, 150, settings, survey)
-    (tmp_path / "study.yaml").write_text(results.instruments[0].yaml)
     before = snapshot.settings.catalogue.instruments[-1]
-    after = load_settings(tmp_path / "study.yaml").catalogue.instruments[-1]
+    after = load_settings(results.instruments[0].yaml.encode()).catalogue.instruments[-1]
     assert [(s.column, s.items, s.blanks) for s in (*before.scales, *after.scales[1:])] == [
         (s.column, s.items, s.blanks) for s in after.scales
     ]

@@ -106,11 +106,13 @@ def _starting_point(
     if settings.high is None and not settings.answers:
         raise ValueError("give `high`, the highest answer, or list the `answers`")
     numbers = settings.answers.values() if isinstance(settings.answers, dict) else ()
+    # Beside `high`, the words may name only some of the points.
+    lowest = min(numbers, default=1) if settings.high is None else min([1, *numbers])
     whole = Scale(f"{name}_mean", tuple(settings.items), f"Mean of all {name} items")
     return Instrument(
         name,
         settings.items,
-        min(numbers, default=1),
+        lowest,
         max(numbers, default=5),
         {**AGREEMENT, **FREQUENCY},
         () if settings.scales else (whole,),

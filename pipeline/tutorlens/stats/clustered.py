@@ -5,14 +5,17 @@ import numpy as np
 from tutorlens.stats.distributions import Codes, Estimate, Floats, varies
 
 _NEARLY_ZERO = 1e-9
+# Correlations within a cluster, for the degrees of freedom. Classes seldom pass a quarter.
+_LIKENESS = (0, 0.25)
 
 
 def clustered_coefficient(outcome: Floats, predictors: Floats, clusters: Codes) -> Estimate:
     """The last coefficient of a least-squares fit with an intercept; the mean with no predictors.
 
-    The error is Bell and McCaffrey's bias-reduced CR2, with Satterthwaite degrees of freedom,
-    which keep the test honest with few clusters. With one row in each cluster it is HC2.
-    Nothing may be missing. In R: `clubSandwich::coef_test(lm(...), "CR2", cluster)`.
+    The error is Bell and McCaffrey's bias-reduced CR2, which is HC2 with one row in each cluster.
+    Satterthwaite's degrees of freedom keep the test honest with few clusters. They are the lesser
+    of those for independent rows and, after Imbens and Kolesár, for correlated ones, which matters
+    where clusters differ in size. Nothing may be missing. In R: `clubSandwich::vcovCR(type="CR2")`.
     """
     design = np.column_stack([np.ones(len(outcome)), predictors])
     if len(outcome) <= design.shape[1]:
@@ -40,17 +43,30 @@ def clustered_coefficient(outcome: Floats, predictors: Floats, clusters: Codes) 
     se = float(np.linalg.norm(scores) / abs(triangle[-1, -1]))
     if np.linalg.norm(scores) <= _NEARLY_ZERO * np.linalg.norm(residuals):
         return Estimate(value)
-    return Estimate(value, se, _satterthwaite(weights, leverage))
+    totals = _sums(basis, codes)
+    df = min(_satterthwaite(weights, leverage, totals, alike) for alike in _LIKENESS)
+    return Estimate(value, se, df)
 
 
 def _sums(rows: Floats, codes: Codes) -> Floats:
     return np.column_stack([np.bincount(codes, column) for column in rows.T]).astype(float)
 
 
-def _satterthwaite(weights: Floats, leverage: Floats) -> float:
-    """trace(A)² / trace(A²) for A = diag(own) - shared shared', without forming A."""
+def _satterthwaite(weights: Floats, leverage: Floats, totals: Floats, alike: float) -> float:
+    """trace(A)² / trace(A²), where A is the covariance of the clusters' scores.
+
+    Rows of one cluster are taken to correlate by `alike`. A is never formed: it is
+    diag(own) + thin @ core @ thin.T.
+    """
     shared = np.einsum("gij,gj->gi", leverage, weights)
-    own = (weights * shared).sum(axis=1)
-    overlap = (shared**2).sum(axis=1)
-    squares = own @ own - 2 * own @ overlap + ((shared.T @ shared) ** 2).sum()
-    return float((own - overlap).sum() ** 2 / squares)
+    whole = (weights * totals).sum(axis=1)
+    own = (1 - alike) * (weights * shared).sum(axis=1) + alike * whole**2
+    thin = np.hstack([shared, whole[:, None] * totals])
+    one = np.eye(weights.shape[1])
+    core = np.block(
+        [[alike * totals.T @ totals - (1 - alike) * one, -alike * one], [-alike * one, 0 * one]]
+    )
+    rest, product = (thin @ core * thin).sum(axis=1), core @ thin.T @ thin
+    return float(
+        (own + rest).sum() ** 2 / (own @ own + 2 * own @ rest + np.trace(product @ product))
+    )

@@ -49,11 +49,11 @@ def cronbach(answers: Floats, respondents: int) -> Consistency:
     )
 
 
-def contrary_items(answers: Floats, anchor: int) -> dict[int, float]:
-    """The items that correlate negatively with the first component of the others, with that r.
+def contrary_items(answers: Floats, anchor: int) -> list[int]:
+    """The items that correlate negatively with those that point the scale's way.
 
-    Unlike an item-total correlation, this works when half the items point the wrong way. The
-    majority sets the direction, and in a tie the item at `anchor`.
+    The first component's signs say which those are: the majority, or in a tie the side of the item
+    at `anchor`. Unlike an item-total correlation, this works when half the items are turned.
     """
     correlations, counts = pairwise_correlations(answers)
     correlations = np.nan_to_num(correlations)
@@ -61,16 +61,16 @@ def contrary_items(answers: Floats, anchor: int) -> dict[int, float]:
     general = components(correlations, 1)[:, 0]
     votes = np.sign(general) * (np.abs(general) >= np.abs(general).max() / 3)
     general *= np.sign(votes.sum()) or np.sign(general[anchor])
-    found = {}
+    found = []
     for item in np.flatnonzero(general < 0):
         others = np.arange(len(general)) != item
         among = correlations[np.ix_(others, others)]
         weights = components(among, 1)[:, 0]
-        weights *= np.sign(weights @ general[others])
+        weights = np.maximum(weights * np.sign(weights @ general[others]), 0)
         r = correlations[item, others] @ weights / np.sqrt(_if_positive(weights @ among @ weights))
         test = correlation_test(float(np.clip(r, -1, 1)), int(np.median(counts[item, others])))
         if any(test.value < weakest and test.p < p for weakest, p in _CONTRARY):
-            found[int(item)] = test.value
+            found.append(int(item))
     return found
 
 

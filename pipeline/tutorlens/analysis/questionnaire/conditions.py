@@ -31,6 +31,7 @@ from tutorlens.stats.distributions import Estimate, FTest, holm
 # Beyond this, every pair is too many to read, and each condition meets the reference alone.
 MOST_CONDITIONS_PAIRED_OFF = 6
 MOST_CONDITIONS = 500
+_MOST_IN_A_CLUSTER = 2 / 3
 
 _Tested = TypeVar("_Tested", Learning, Comparison, OmnibusTest, Correlation)
 
@@ -62,7 +63,7 @@ def compare_conditions(
         comparisons.extend(rows)
         if len(testable) > 2:
             omnibus.append(_omnibus(list(testable.values()), rows))
-    notes = list(_untested(comparisons))
+    notes = [*_untested(comparisons), *_lopsided(groups)]
     if alone:
         text = f"Not compared where only one student has a value: {listed(list(alone))}."
         notes.append(Note("declined", text))
@@ -143,6 +144,15 @@ def _omnibus(samples: Sequence[Sample], pairs: Sequence[Comparison]) -> OmnibusT
         welch_f=welch.f,
         welch_df_within=welch.df_within,
     )
+
+
+def _lopsided(groups: Groups) -> Iterator[Note]:
+    sizes = {name: np.bincount(groups.clusters[rows]) for name, rows in groups.rows.items()}
+    if names := [
+        n for n, size in sizes.items() if _MOST_IN_A_CLUSTER < size.max() / size.sum() < 1
+    ]:
+        text = f"One cluster holds most of {listed(names)}, so p values there may be too small."
+        yield Note("warning", text)
 
 
 def _untested(comparisons: Sequence[Comparison]) -> Iterator[Note]:

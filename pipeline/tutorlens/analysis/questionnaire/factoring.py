@@ -26,6 +26,7 @@ from tutorlens.stats.distributions import Floats
 from tutorlens.stats.item_correlations import resampled_correlations
 from tutorlens.stats.rotation import has_better_rotation, rotate
 
+MOST_FACTORS_RESAMPLED = 20
 _POOR_KMO = 0.5
 
 
@@ -42,7 +43,11 @@ def find_factors(
 
     unrotated = stats.components(matrix.correlations, result.n_factors)
     (loadings,), (correlations,) = rotate(unrotated[None], settings.rotation)
-    if result.n_factors > 2 and has_better_rotation(unrotated, generator):
+    if result.n_factors > MOST_FACTORS_RESAMPLED:
+        text = f"No stability for {name}: it has over {MOST_FACTORS_RESAMPLED} factors."
+        notes.append(Note("declined", text))
+        settings = settings.model_copy(update={"resamples": 0})
+    elif result.n_factors > 2 and has_better_rotation(unrotated, generator):
         text = f"The factors of {name} have more than one good rotation. This is SPSS's."
         notes.append(Note("warning", text))
     items = tuple(_item_rows(forms, matrix, unrotated, loadings, settings, generator))

@@ -39,7 +39,7 @@ def analyse_outcomes(students: pd.DataFrame, settings: Settings) -> ConditionRes
     ]
     outcomes = [*scales, "learning_gain"]
     covariates: list[str | None] = [
-        name for name in ("pretest", baseline) if name and _has(students, name, "posttest")
+        name for name in ("pretest", baseline) if name and _can_adjust(students, name)
     ]
     compared = [
         *((outcome, None) for outcome in outcomes),
@@ -57,6 +57,10 @@ def analyse_outcomes(students: pd.DataFrame, settings: Settings) -> ConditionRes
 
 def _has(students: pd.DataFrame, *columns: str) -> bool:
     return bool(students[list(columns)].notna().all(axis=1).any())
+
+
+def _can_adjust(students: pd.DataFrame, column: str) -> bool:
+    return students[column][students["posttest"].notna()].nunique() > 1
 
 
 def _by_condition(students: pd.DataFrame) -> Groups:
@@ -96,8 +100,8 @@ def _with_baseline(
         text = f"The adjustment for `{column}` leaves out {unread} whose value is not a number."
         notes.append(Note("warning", text))
     students = students.assign(**{column: numbers.to_numpy()})
-    if not _has(students, column, "posttest"):
-        text = f"The posttest is not adjusted for `{column}`: no student has both."
+    if not _can_adjust(students, column):
+        text = f"The posttest is not adjusted for `{column}`: it is blank, or the same for all."
         notes.append(Note("declined", text))
     return students, column
 

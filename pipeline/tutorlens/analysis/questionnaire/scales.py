@@ -79,26 +79,29 @@ def missing_alphas(forms: Forms, scales: Sequence[ScaleResult]) -> Iterator[Note
 def polarity_warnings(
     forms: Forms, declared: Sequence[ScaleResult], found: Sequence[ScaleResult]
 ) -> Iterator[Note]:
-    """One warning for each item that runs against a declared scale or against its own factor."""
+    """Names, once, each item that runs against a declared scale or against its own factor."""
     negative = forms.instrument.reversed
-    evidence: dict[str, str] = {}
+    against: dict[str, str] = {}
     for scale in sorted(declared, key=lambda scale: len(scale.items)):
         if len(scale.items) > 1:
             anchor = next((at for at, item in enumerate(scale.items) if item not in negative), 0)
-            for at, r in contrary_items(forms.scored(scale.items), anchor).items():
-                evidence.setdefault(scale.items[at], f"the rest of {scale.name} (r = {r:.2f})")
+            for at in contrary_items(forms.scored(scale.items), anchor):
+                against.setdefault(scale.items[at], scale.name)
     # A found scale can split evenly too, and must not then blame the other half.
     for scale in found:
-        if not evidence.keys() & set(scale.items):
-            evidence |= dict.fromkeys(scale.flipped, f"the rest of {scale.name}")
-    for item, against in evidence.items():
+        if not against.keys() & set(scale.items):
+            against |= dict.fromkeys(scale.flipped, scale.name)
+    alike: dict[tuple[str, bool], list[str]] = {}
+    for item, name in against.items():
+        alike.setdefault((name, item in negative), []).append(item)
+    for (name, is_reversed), items in alike.items():
+        who = f"Item {items[0]} runs" if len(items) == 1 else f"Items {', '.join(items)} run"
         advice = (
-            "It is declared reversed: undo that if it is worded positively or came reverse-coded"
-            if item in negative
-            else "If it is worded negatively, declare it reversed"
+            ", as reversed. Do not reverse what is worded positively or came reverse-coded"
+            if is_reversed
+            else ". Declare a negatively worded item reversed: no declared scale flips it unasked"
         )
-        text = f"Item {item} runs against {against}. {advice}. No declared scale flips it unasked."
-        yield Note("warning", text, (item,))
+        yield Note("warning", f"{who} against the rest of {name}{advice}.", tuple(items))
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:

@@ -21,8 +21,7 @@ from tutorlens.schema import questionnaire_tables as tables
 from tutorlens.schema.columns import Table
 from tutorlens.schema.instruments import Instrument
 from tutorlens.schema.names import fold
-from tutorlens.schema.tables import STUDENT_KEY
-from tutorlens.settings import Settings
+from tutorlens.schema.tables import ANSWERS, STUDENT_KEY
 from tutorlens.settings.instruments import InstrumentSettings
 from tutorlens.store.snapshot import Snapshot
 
@@ -51,7 +50,7 @@ def analyse(snapshot: Snapshot) -> None:
         labels={c.name: c.description for c in settings.catalogue.parameters if c.name in named},
         conditions=outcomes,
         outlier_effects=effects,
-        instruments=tuple(_instruments(snapshot.table("answers"), analysed, settings)),
+        instruments=tuple(_instruments(snapshot, analysed)),
     )
     snapshot.write_table(tables.EXCLUSIONS, exclusions)
     _publish(snapshot, plain(results))
@@ -63,9 +62,11 @@ def load_results(snapshot: Snapshot) -> StudyResults | None:
     return None if stored is None else msgspec.convert(stored, StudyResults)
 
 
-def _instruments(
-    answers: pd.DataFrame, students: pd.DataFrame, settings: Settings
-) -> Iterator[InstrumentResult]:
+def _instruments(snapshot: Snapshot, students: pd.DataFrame) -> Iterator[InstrumentResult]:
+    settings = snapshot.settings
+    # As categories, millions of answers take a fraction of the memory.
+    repeated = [column.name for column in ANSWERS.columns if column.type == "text"]
+    answers = pd.read_parquet(snapshot.table_path(ANSWERS.name), read_dictionary=repeated)
     declarations = {fold(name): entry for name, entry in settings.instruments.items()}
     for instrument in settings.catalogue.instruments:
         forms = _forms(instrument, answers[answers["instrument"] == instrument.name], students)
@@ -76,8 +77,8 @@ def _instruments(
 
 def _forms(instrument: Instrument, answers: pd.DataFrame, students: pd.DataFrame) -> Forms:
     """One row for each survey that these students filled in, in an order that the data fixes."""
-    by_form = answers.groupby([*STUDENT_KEY, "dialogue_id"], dropna=False)
-    owners = by_form.size().index.to_frame(index=False)[STUDENT_KEY]
+    by_form = answers.groupby([*STUDENT_KEY, "dialogue_id"], dropna=False, observed=True)
+    owners = by_form.size().index.to_frame(index=False)[STUDENT_KEY].astype("str")
     given = np.full((len(owners), len(instrument.items)), np.nan)
     columns = pd.Index(list(instrument.items)).get_indexer(pd.Index(answers["item"]))
     given[by_form.ngroup().to_numpy(int), columns] = answers["answer"].to_numpy()

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from tabulate import tabulate
-
+from tutorlens.analysis.paradise.wording import columns, decimal, p_value, printable
 from tutorlens.analysis.questionnaire.left_out import (
     is_clear,
     name_comparison,
@@ -42,12 +41,12 @@ def table_summary(results: TableResults) -> str:
     blocks.append(_grid(("scale", "group", "n", "mean", "SD"), means, 2))
     differences = [
         (name_comparison(row), row.test, _estimate(row.difference, row.low, row.high),
-         _number(row.cohen_d), _p(row.p), _p(row.p_holm))
+         _number(row.cohen_d), p_value(row.p), p_value(row.p_holm))
         for row in groups.comparisons
     ]  # fmt: skip
     blocks.append(_grid(("", "test", "difference [95%]", "d", "p", "Holm p"), differences, 2))
     correlations = [
-        (c.scale, c.n, _number(c.r), _p(c.p), _p(c.p_holm)) for c in results.correlations
+        (c.scale, c.n, _number(c.r), p_value(c.p), p_value(c.p_holm)) for c in results.correlations
     ]
     blocks.append(_grid(("with the outcome", "n", "r", "p", "Holm p"), correlations))
     if rows := [str(row) for row in results.outcome_outlier_rows]:
@@ -87,7 +86,7 @@ def _conditions(results: ConditionResults) -> Iterator[str]:
     shown = results.learning if len(results.learning) <= _MOST_ROWS else results.learning[:1]
     for row in shown:
         change = _estimate(row.change, row.low, row.high)
-        gain = "" if row.gain is None else f", gain {row.gain:.2f}"
+        gain = "" if row.gain is None else f", gain {_number(row.gain)}"
         yield f"Pretest to posttest, {row.condition or 'everyone'}: {change}{gain}, n = {row.n}"
     differences = [
         (row.p_holm, f"{name_comparison(row)}: {_estimate(row.difference, row.low, row.high)}")
@@ -139,7 +138,7 @@ def _about_factors(factors: Factors) -> Iterator[str]:
     if test := factors.bartlett:
         yield (
             f"KMO {_number(factors.kmo)}; Bartlett's chi-square({test.df}) {test.chi2:.1f}, "
-            f"p {_p(test.p)}"
+            f"p {p_value(test.p)}"
         )
     if factors.rotation == "promax":
         for before, row in enumerate(factors.factor_correlations[1:], 1):
@@ -148,7 +147,7 @@ def _about_factors(factors: Factors) -> Iterator[str]:
     for match in factors.agreement:
         size = len(match.shared) + len(match.only_declared)
         yield (
-            f"{match.scale} is most like factor {match.factor}: congruence {match.congruence:.2f}, "
+            f"{match.scale} is most like factor {match.factor}: congruence {_number(match.congruence)}, "
             f"{len(match.shared)} of its {size} items kept there"
         )
     if iterated := factors.iterated:
@@ -173,26 +172,17 @@ def _notes(notes: Sequence[Note]) -> Iterator[str]:
 
 
 def _grid(headers: Sequence[str], rows: Sequence[Sequence[object]], left: int = 1) -> str:
-    cells = [[_printable(str(cell)) for cell in row] for row in rows]
-    align = ["left"] * left + ["right"] * (len(headers) - left)
-    return tabulate(cells, headers, "plain", disable_numparse=True, colalign=align) if rows else ""
+    cells = [[str(cell) for cell in row] for row in rows]
+    return columns(cells, headers, ("l" * left).ljust(len(headers), "r")) if rows else ""
 
 
 def _number(value: float | None) -> str:
-    return "-" if value is None else f"{value:z.2f}"
+    return decimal(value, 2)
 
 
 def _estimate(value: float | None, low: float | None, high: float | None) -> str:
     return _number(value) + ("" if low is None else f" [{_number(low)}, {_number(high)}]")
 
 
-def _p(p: float | None) -> str:
-    return "-" if p is None else "<.001" if p < 0.001 else f"{p:.3f}".removeprefix("0")
-
-
 def _lines(lines: Iterable[str]) -> str:
-    return "\n".join(map(_printable, lines))
-
-
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
+    return "\n".join(map(printable, lines))
