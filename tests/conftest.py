@@ -1,11 +1,21 @@
+import fcntl
+import itertools
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from studies import Folder
+from tutorlens import steps
+from tutorlens.simulate import write_study
+from tutorlens.study import Study
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+CONFIG = Path(__file__).parents[1] / "config"
 
 
 @pytest.fixture(scope="session")
@@ -15,3 +25,63 @@ def shared():
     if not folder:
         pytest.skip("needs outside data: set TUTORLENS_SHARED to the folder that holds it")
     return Path(folder).resolve()
+
+
+@pytest.fixture
+def new_study(tmp_path):
+    """Makes an empty study, with the settings given."""
+    numbers = itertools.count()
+    return lambda settings="": Folder(tmp_path / f"study{next(numbers)}", settings)
+
+
+@pytest.fixture
+def study(new_study):
+    return new_study()
+
+
+@pytest.fixture(scope="session")
+def trained_once(tmp_path_factory):
+    """Builds and trains a study once for all tests and workers. Tests must leave it as it is."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+
+    def trained(name, write):
+        with (root / f"{name}.lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (root / name).exists():
+                write(root / name)
+            study = Study(root / name)
+            steps.build(study)
+            steps.train(study)
+        return study.folder
+
+    return trained
+
+
+@pytest.fixture(scope="session")
+def itspoke_demo(trained_once):
+    return trained_once("itspoke", write_study)
+
+
+@pytest.fixture(scope="session")
+def beetle_demo(trained_once):
+    return trained_once("beetle", lambda folder: write_study(folder, "beetle"))
+
+
+@pytest.fixture(scope="session")
+def dstc2_study(trained_once, shared):
+    def write(folder):
+        packed = shared / "corpora/dstc2/dstc2_traindev.tar.xz"
+        shutil.unpack_archive(packed, folder / "inbox/dstc2", filter="data")
+
+    return trained_once("dstc2", write)
+
+
+@pytest.fixture(scope="session")
+def halie_study(trained_once, shared):
+    def write(folder):
+        without_licence = shutil.ignore_patterns("LICENSE")
+        shutil.copytree(shared / "corpora/halie", folder / "inbox/halie", ignore=without_licence)
+        shutil.copy(CONFIG / "halie.yaml", folder / "study.yaml")
+
+    return trained_once("halie", write)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tutorlens.build.draft import Arrival, Draft
-from tutorlens.ingest.blocks import UnreadableError
+from tutorlens.ingest.blocks import InaccessibleError, UnreadableError
 from tutorlens.ingest.files import FileReader, Piece
 from tutorlens.ingest.identity import identified
 from tutorlens.ingest.problems import PROBLEM_TYPES
@@ -69,40 +69,35 @@ def _take(
     after = Delivered(arrival.stat, "", recipe, before.versions)
     reader = FileReader(path, arrival.path, settings)
     try:
-        if not path.is_file():
-            raise UnreadableError("this is a broken link, or no file that can be opened")
-        after.digest = fingerprints.file_digest(path, size)
+        after.digest = _digest(path, size)
         if (after.digest, recipe) == (before.digest, before.recipe):
             return msgspec.structs.replace(before, stat=arrival.stat)
         for piece in reader.pieces():
             packer.add(reader.readings[piece.reading].kind, arrival.delivery, piece)
-        earlier = before.versions
-        # Checked after reading, in case the file was rotated meanwhile.
-        if (
-            earlier
-            and earlier[-1].size
-            and fingerprints.file_digest(path, earlier[-1].size) == earlier[-1].digest
-        ):
-            earlier = earlier[:-1] if reader.readings else earlier
         if reader.readings:
-            after.versions = [
-                *earlier,
-                Version(arrival.delivery, after.digest, size, reader.readings),
-            ]
+            version = Version(arrival.delivery, after.digest, size, reader.readings)
+            after.versions = [*_not_contained_in(path, before.versions), version]
     except UnreadableError as error:
         after.fault = Fault(str(error), error.line)
-    except OSError as error:
-        if isinstance(error, ArchiveWriteError):
-            raise
-        after.digest, after.fault = (
-            "",
-            Fault(f"the file cannot be read: {error.strerror or 'it is damaged'}"),
-        )
+        # With no digest, the next run tries again.
+        after.digest = "" if isinstance(error, InaccessibleError) else after.digest
     return after
 
 
-class ArchiveWriteError(OSError):
-    """A full disk, say, which is no fault of the file that was being read."""
+def _not_contained_in(path: Path, versions: list[Version]) -> list[Version]:
+    """A file that has only grown, or is read in another way, replaces its last version.
+
+    This is asked after reading it, in case it was rotated meanwhile.
+    """
+    contained = versions and _digest(path, versions[-1].size) == versions[-1].digest
+    return versions[:-1] if contained else versions
+
+
+def _digest(path: Path, size: int) -> str:
+    try:
+        return fingerprints.file_digest(path, size) if path.is_file() else ""
+    except OSError as error:
+        raise InaccessibleError(error) from None
 
 
 class _Packer:
@@ -120,8 +115,8 @@ class _Packer:
         if piece.faults:
             listed = [{"origin": origin, "line": line, "reason": why} for line, why in piece.faults]
             self._hold(PROBLEMS, pa.Table.from_pylist(listed, _PROBLEM_SCHEMA))
-        if size := len(piece.mapped.columns.get("line", ())):
-            self._hold(kind, pa.table({**piece.mapped.columns, "origin": pa.repeat(origin, size)}))
+        if (rows := piece.rows(origin)) is not None:
+            self._hold(kind, rows)
 
     def finish(self) -> dict[str, Segment]:
         while self._waiting:
@@ -150,10 +145,7 @@ class _Packer:
             rows = frame.unique(
                 frame.drop("line").columns, keep="first", maintain_order=True
             ).to_arrow()
-        try:
-            self._segments |= self._archive.write(kind, rows)
-        except OSError as error:
-            raise ArchiveWriteError(*error.args) from None
+        self._segments |= self._archive.write(kind, rows)
 
     def _without_withdrawn(self, rows: pa.Table) -> pa.Table:
         if not self._withdrawn.hashes:

@@ -27,6 +27,13 @@ class UnreadableError(TutorlensError):
         self.line = line
 
 
+class InaccessibleError(UnreadableError):
+    """The system would not give a file's bytes, which may pass."""
+
+    def __init__(self, error: OSError) -> None:
+        super().__init__(f"it cannot be opened: {error.strerror or 'it is damaged'}")
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     """`expected` holds the folded names by which a header is told from a title above it."""

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
-from tutorlens.ingest.blocks import Block, ReadOptions, UnreadableError
+from tutorlens.ingest.blocks import Block, InaccessibleError, ReadOptions, UnreadableError
 from tutorlens.ingest.formats import read_blocks
 from tutorlens.ingest.layouts import dstc2
 from tutorlens.ingest.mapping import Mapped, MissingColumnsError, expected_headers, map_block
@@ -37,6 +37,11 @@ class Piece:
     mapped: Mapped
     faults: Sequence[tuple[int | None, str]]
 
+    def rows(self, origin: int) -> pa.Table | None:
+        """As they are archived, or None if there are none."""
+        size = len(self.mapped.columns.get("line", ()))
+        return pa.table({**self.mapped.columns, "origin": np.full(size, origin)}) if size else None
+
 
 class FileReader:
     """Streams a file's pieces. Afterwards `readings` says how it was read."""
@@ -49,7 +54,14 @@ class FileReader:
 
     def pieces(self) -> Iterator[Piece]:
         """Raises UnreadableError, perhaps after some pieces."""
-        sources = self.settings.sources_for(self.name)
+        try:
+            yield from self._pieces(self.settings.sources_for(self.name))
+        except OSError as error:
+            raise InaccessibleError(error) from None
+
+    def _pieces(self, sources: list[Source]) -> Iterator[Piece]:
+        if not self.path.is_file():
+            raise UnreadableError("this is a broken link, a closed folder, or no ordinary file")
         if not sources:
             raise UnreadableError(_NOTHING_READS)
         alike: dict[tuple[str, bool, str], list[Source]] = defaultdict(list)

@@ -2,7 +2,11 @@
 
 import os
 import re
+from collections.abc import Collection, Iterable
+from fnmatch import fnmatchcase
 from pathlib import Path
+
+from tutorlens.errors import TutorlensError
 
 # Size, and the times of the last change to the content and to the file.
 Stat = tuple[int, int, int]
@@ -24,6 +28,27 @@ def scan(inbox: Path) -> dict[str, Stat]:
     if inbox.is_dir():
         _scan(str(inbox), "", frozenset(), found)
     return dict(sorted(found.items()))
+
+
+def select(inbox: Path, known: Collection[str], given: Iterable[str]) -> list[str]:
+    """The known paths that a user means by some files, folders or patterns."""
+    return list({path: None for one in given for path in _meant(inbox, known, one)})
+
+
+def _meant(inbox: Path, known: Collection[str], given: str) -> list[str]:
+    spellings = [given, given.removeprefix("inbox/")]
+    for base in (inbox, inbox.resolve()):
+        for path in (Path(os.path.normpath(Path.cwd() / given)), Path(given).resolve()):
+            if path.is_relative_to(base):
+                spellings.append(path.relative_to(base).as_posix())
+    for spelling in spellings:
+        if spelling in known:
+            return [spelling]
+    for spelling in spellings:
+        within = f"{spelling.rstrip('/')}/*"
+        if paths := [p for p in known if fnmatchcase(p, spelling) or fnmatchcase(p, within)]:
+            return paths
+    raise TutorlensError(f"No file is known as {given}. Give its path under inbox/.")
 
 
 def _scan(folder: str, prefix: str, above: frozenset[str], found: dict[str, Stat]) -> None:

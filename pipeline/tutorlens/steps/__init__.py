@@ -15,6 +15,7 @@ from tutorlens.steps.building import (
     start_build,
     validate,
 )
+from tutorlens.steps.checking import check
 from tutorlens.steps.forgetting import forget_files, forget_student
 from tutorlens.steps.reporting import report
 from tutorlens.steps.standing import Status, status
@@ -28,7 +29,7 @@ from tutorlens.steps.training import (
 )
 
 __all__ = [
-    "BuildOutcome", "Status", "analyse_questionnaires", "build", "evaluate_models", "fit_models",
+    "BuildOutcome", "Status", "analyse_questionnaires", "build", "check", "evaluate_models", "fit_models",
     "forget_files", "forget_student", "ingest", "ingest_batches", "measure", "measure_batches",
     "publish", "publish_training", "report", "start_build", "start_training", "status",
     "train", "validate",

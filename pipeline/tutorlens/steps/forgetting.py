@@ -1,13 +1,9 @@
 """The only two ways in which anything is deleted."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
-from pathlib import Path
 
 from tutorlens.build.draft import Erasure
-from tutorlens.errors import TutorlensError
 from tutorlens.ingest import inbox
 from tutorlens.steps.building import BuildOutcome, build_locked, open_store
 from tutorlens.steps.reporting import report, report_path
@@ -55,25 +51,9 @@ def forget_files(study: Study, given: Sequence[str]) -> BuildOutcome:
     """Drop all that came from some paths, folders or patterns. What lies there now is read anew."""
 
     def erasure(ledger: Ledger) -> Erasure:
-        return Erasure(tuple({path: None for one in given for path in _paths(study, ledger, one)}))
+        return Erasure(tuple(inbox.select(study.inbox, ledger.files, given)))
 
     return _erase(study, erasure)[0]
-
-
-def _paths(study: Study, ledger: Ledger, given: str) -> list[str]:
-    spellings = [given.removeprefix("inbox/")]
-    for base in (study.inbox, study.inbox.resolve()):
-        for path in (Path(os.path.abspath(given)), Path(given).resolve()):  # noqa: PTH100
-            if path.is_relative_to(base):
-                spellings.append(path.relative_to(base).as_posix())
-    for spelling in spellings:
-        if spelling in ledger.files:
-            return [spelling]
-    for spelling in spellings:
-        within = f"{spelling.rstrip('/')}/*"
-        if paths := [p for p in ledger.files if fnmatchcase(p, spelling) or fnmatchcase(p, within)]:
-            return paths
-    raise TutorlensError(f"Nothing has been read from {given}. Give its path under inbox/.")
 
 
 def _erase(study: Study, choose: Callable[[Ledger], Erasure]) -> tuple[BuildOutcome, Ledger]:

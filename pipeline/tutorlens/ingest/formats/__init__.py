@@ -1,5 +1,6 @@
 """Files to blocks of text cells, one module a format."""
 
+import gzip
 import zlib
 from collections.abc import Iterator
 from importlib import import_module
@@ -26,5 +27,5 @@ def read_blocks(path: Path, options: ReadOptions) -> Iterator[Block]:
         )
     try:
         yield from import_module(f"{__name__}.{reader}").read(path, options)
-    except (EOFError, zlib.error):
+    except (EOFError, zlib.error, gzip.BadGzipFile):
         raise UnreadableError("the gzip file is damaged or cut off: copy it again") from None

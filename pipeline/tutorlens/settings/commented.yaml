@@ -1,0 +1,52 @@
+# Every setting is optional. Remove the # before a line to use it.
+# With no settings, files in inbox/turns/ need the headers student_id, dialogue_id and speaker.
+# `tutorlens check` shows how each file would be read, and proposes `sources` for other headers.
+
+## What the report calls the study.
+# title: Physics tutor, spring term
+
+## The zone of timestamps that have no offset, and of each dialogue's date. The default is UTC.
+# timezone: America/New_York
+
+## Whether 03/04/2026 is in April. Needed only where a file's own dates do not show it.
+# day_first: true
+
+## The encoding of text files. Excel's plain "CSV" is often cp1252.
+# encoding: utf-8
+
+## The highest test score. Without it there is no learning_gain.
+# max_score: 40
+
+## A longer gap within a dialogue is not time on task.
+# idle_minutes: 30
+
+## Whose label counts when annotators disagree. Otherwise the majority's does.
+# primary_annotator: annotator_1
+
+## Roster columns to keep. No other leaves the inbox.
+# carry: [year_of_study]
+
+# words:
+#   ignore: [um, uh]
+#   spellings: {ok: okay}
+
+## Further columns of labels and of numbers in your logs or annotations.
+# labels:
+#   move: [question, answer, aside]
+# measures:
+#   latency: {unit: seconds}
+
+## Your own questionnaire. ITSPOKE, REVU-IT and SUS are built in.
+# instruments:
+#   exit:
+#     items: [q1, q2, q3]
+#     answers: [never, rarely, sometimes, often, always]
+#     reversed: [q2]
+
+## Files with other names, places or spellings.
+# sources:
+#   - files: "exports/*.csv"
+#     kind: turns
+#     columns: {student_id: Subject, text: Answer, correctness: accuracy}   # ours: theirs
+#     values: {correctness: {contradictory: incorrect}}                     # theirs: ours
+#     constants: {speaker: student}

@@ -1,0 +1,24 @@
+"""Saying how the inbox would be read."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from tutorlens.ingest import inbox
+from tutorlens.steps.building import open_store
+from tutorlens.study import Study
+
+if TYPE_CHECKING:
+    from tutorlens.ingest.inspection import Inspection
+
+
+def check(study: Study, given: Sequence[str] = ()) -> list["Inspection"]:
+    """Every file of the inbox, or those at some paths, folders or patterns. Writes nothing."""
+    from tqdm import tqdm
+
+    from tutorlens.ingest.inspection import inspect_files
+
+    open_store(study)
+    names = inbox.scan(study.inbox)
+    chosen = inbox.select(study.inbox, names, given) if given else list(names)
+    progress = tqdm(chosen, "Checking", unit="file", disable=None, leave=False, delay=1)
+    return inspect_files(study.inbox, progress, study.settings)
