@@ -64,8 +64,8 @@ def test_two_independent_conditions():
 
 def test_learning_is_measured_without_a_survey():
     students, results = outcomes(30, condition=["a", "b"] * 15, satisfaction=np.nan)
-    assert [row.condition for row in results.learning] == [None, "b", "a"]
-    for row, rows in zip(results.learning, (students, students[1::2], students[::2]), strict=True):
+    assert [row.condition for row in results.learning] == [None, "a", "b"]
+    for row, rows in zip(results.learning, (students, students[::2], students[1::2]), strict=True):
         expected = stats.ttest_rel(rows["posttest"], rows["pretest"])
         assert (row.low, row.high, row.p) == approx(
             (*expected.confidence_interval(), expected.pvalue)
@@ -179,7 +179,7 @@ def test_constant_values_give_no_test_and_a_reason():
     row = results.comparisons[0]
     assert (row.difference, row.p, row.cohen_d) == (approx(0.6), None, None)
     assert "satisfaction are declined: there is too little variation" in notes_of(results)
-    assert "Some correlations in b, a are not tested" in notes_of(results)
+    assert "Some correlations in a, b are not tested" in notes_of(results)
 
 
 def test_a_pretest_of_zero_for_all_still_lets_the_posttest_be_compared():

@@ -30,6 +30,12 @@ def _count(_context: click.Context, _option: click.Parameter, text: str) -> str 
     return int(text)
 
 
+def _share(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not 0 <= value <= 1:
+        raise click.BadParameter("give a number from 0 to 1")
+    return value
+
+
 @click.command("factors")
 @click.argument("path", metavar="TABLE", type=click.Path(exists=True, path_type=Path))
 @click.option("--items", required=True, metavar="A,B,C", help="The items' columns. A..C is a run.")
@@ -52,8 +58,8 @@ def _count(_context: click.Context, _option: click.Parameter, text: str) -> str 
     type=click.Choice(["listwise", "pairwise"]),
     help="Use complete rows (the default), or every pair of answers.",
 )
-@click.option("--min-loading", type=click.FloatRange(0, 1), help="Non-loading below this: 0.4.")
-@click.option("--min-gap", type=click.FloatRange(0, 1), help="Cross-loading below this: 0.2.")
+@click.option("--min-loading", type=float, callback=_share, help="Non-loading below this: 0.4.")
+@click.option("--min-gap", type=float, callback=_share, help="Cross-loading below this: 0.2.")
 @click.option("--min-items", type=click.IntRange(2), help="The fewest items in a scale: 3.")
 @click.option(
     "--iterate", is_flag=True, help="Drop the items not kept and refit, until none drops."

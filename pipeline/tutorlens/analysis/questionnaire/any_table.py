@@ -84,10 +84,10 @@ def analyse_table(
                 f"Compare 2 to {MOST_CONDITIONS} groups: `{group}` gives {len(rows)}."
             )
         outcomes = [(name, None) for name in names]
-        compared = compare_conditions(replace(groups, rows=rows), outcomes, None)
+        compared = compare_conditions(replace(groups, rows=rows), outcomes, list(rows))
     result = TableResults(replace(found, notes=(*notes, *found.notes)), compared, (), ())
     if outcome is not None:
-        values = numeric_column(table, outcome).to_numpy(np.float64)
+        values = np.asarray(numeric_column(table, outcome), np.float64)
         groups = replace(groups, frame=scores.assign(**{_OUTCOME: values}))
         outlying = np.flatnonzero(np.abs(standard_scores(values)) > _OUTLIER_LIMIT) + 1
         correlations = tuple(

@@ -1,11 +1,16 @@
 """What `tutorlens factors --json` prints."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
-from tutorlens.analysis.questionnaire.results import Factors, ScaleResult, TableResults
+from tutorlens.analysis.questionnaire.results import (
+    ConditionResults,
+    Factors,
+    ScaleResult,
+    TableResults,
+)
 from tutorlens.schema.questionnaire_tables import Comparison
 from tutorlens.stats.distributions import benjamini_hochberg, holm
 
@@ -19,10 +24,15 @@ _ITEM_KEYS = ("item", "factor", "loading", "gap", "status", "stability", "kept_s
 def as_json(results: TableResults) -> dict[str, Any]:
     """The same keys whatever was declined, with null or nothing in them."""
     found = results.questionnaire
+    scales = found.factors.scales if found.factors else ()
+    # The declared scales are compared only if none is found, and may have the same names.
+    of_declared = (
+        replace(results, groups=ConditionResults(), correlations=()) if scales else results
+    )
     return {
         **_factors(found.factors),
-        "scales": [_scale(s, results) for s in (found.factors.scales if found.factors else ())],
-        "declared_scales": [_scale(scale, results) for scale in found.declared],
+        "scales": [_scale(scale, results) for scale in scales],
+        "declared_scales": [_scale(scale, of_declared) for scale in found.declared],
         "comparisons": [asdict(row) for row in results.groups.comparisons],
         "omnibus_tests": [asdict(row) for row in results.groups.omnibus],
         "outcome_outlier_rows": results.outcome_outlier_rows,

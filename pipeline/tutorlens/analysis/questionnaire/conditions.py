@@ -42,9 +42,15 @@ def with_holm(rows: Sequence[_Tested]) -> tuple[_Tested, ...]:
 
 
 def compare_conditions(
-    groups: Groups, outcomes: Sequence[tuple[str, str | None]], reference: str | None
+    groups: Groups,
+    outcomes: Sequence[tuple[str, str | None]],
+    order: Sequence[str],
+    reference: str | None = None,
 ) -> ConditionResults:
-    """Each outcome comes with the column that it is adjusted for, or None."""
+    """Each outcome comes with the column that it is adjusted for, or None.
+
+    A difference is the earlier condition in `order` less the later, or either less the reference.
+    """
     means: list[ConditionMean] = []
     comparisons: list[Comparison] = []
     omnibus: list[OmnibusTest] = []
@@ -53,7 +59,7 @@ def compare_conditions(
         samples = groups.samples(outcome, covariate)
         if covariate is None:
             means.extend(_means(outcome, samples, groups))
-        testable = {name: sample for name, sample in samples.items() if len(sample) > 1}
+        testable = {name: samples[name] for name in order if len(samples.get(name, ())) > 1}
         if len(samples) > 1:
             alone |= dict.fromkeys(name for name in samples if name not in testable)
         rows = [
@@ -84,7 +90,6 @@ def _means(outcome: str, samples: Mapping[str, Sample], groups: Groups) -> Itera
 
 
 def _pairs(samples: Mapping[str, Sample], reference: str | None) -> list[tuple[str, str]]:
-    """Earlier less later, and the reference is always the one subtracted."""
     names = sorted(samples, key=lambda name: name == reference)
     if len(names) <= MOST_CONDITIONS_PAIRED_OFF:
         return list(combinations(names, 2))

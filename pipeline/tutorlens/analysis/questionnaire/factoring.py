@@ -8,7 +8,7 @@ import numpy as np
 from tqdm import tqdm
 
 from tutorlens.analysis.questionnaire.forms import Forms
-from tutorlens.analysis.questionnaire.item_matrix import FEWEST_ITEMS, ItemMatrix
+from tutorlens.analysis.questionnaire.item_matrix import FEWEST_ITEMS, ItemMatrix, dependable_size
 from tutorlens.analysis.questionnaire.results import (
     Agreement,
     Bartlett,
@@ -103,7 +103,7 @@ def _doubts(
     if result.kmo is not None and result.kmo < _POOR_KMO:
         text = f"The items of {name} share too little to factor well (KMO {result.kmo:.2f})."
         yield Note("warning", text)
-    if matrix.independent_n < max(5 * len(matrix.items), 100):
+    if matrix.independent_n < dependable_size(len(matrix.items)):
         size = f"{matrix.independent_n} respondents for {len(matrix.items)} items"
         yield Note("warning", f"With {size}, the factors of {name} are tentative.")
 

@@ -15,6 +15,7 @@ from tutorlens.stats.item_correlations import pairwise_correlations
 FEWEST_ITEMS = 3
 MOST_ITEMS = 200
 FEWEST_RESPONDENTS = 10
+_USUALLY_COMPLETE = 0.8
 
 
 class DeclinedError(Exception):
@@ -51,9 +52,11 @@ def item_matrix(forms: Forms, settings: FactorSettings, notes: list[Note]) -> It
     rows = given.all(axis=1) if settings.missing == "listwise" else given.any(axis=1)
     answers, respondents = answers[rows], forms.respondents[rows]
     people = count_distinct(respondents)
-    hint = "" if rows.all() else ". Set `missing` to pairwise to use the forms with blanks too"
-    if rows.sum() < 0.8 * len(given) and settings.missing == "listwise":
-        text = f"Factor analysis of {name} has {rows.sum()} complete forms of {len(given)}{hint}."
+    if rows.sum() < _USUALLY_COMPLETE * len(given) and settings.missing == "listwise":
+        text = (
+            f"Factor analysis of {name} has {rows.sum()} complete forms of {len(given)}. "
+            "Set `missing` to pairwise to use the forms with blanks too."
+        )
         notes.append(Note("warning", text))
     _require_respondents(people, len(items))
 
@@ -82,12 +85,17 @@ def _correlate(items: tuple[str, ...], answers: Floats, respondents: Codes) -> I
     return ItemMatrix(items, answers, respondents, correlations, n, independent_n)
 
 
+def dependable_size(items: int) -> int:
+    """The customary rule of thumb for how many respondents a factor analysis wants."""
+    return max(5 * items, 100)
+
+
 def _require_respondents(respondents: int, items: int) -> None:
     needed = max(items + 1, FEWEST_RESPONDENTS)
     if respondents < needed:
         raise DeclinedError(
             f"{respondents} respondents are too few for {items} items. It needs at least {needed}, "
-            f"and about {max(5 * items, 100)} to be dependable"
+            f"and about {dependable_size(items)} to be dependable"
         )
 
 

@@ -45,10 +45,12 @@ def analyse_outcomes(students: pd.DataFrame, settings: Settings) -> ConditionRes
         *((outcome, None) for outcome in outcomes),
         *(("posttest", covariate) for covariate in covariates or [None]),
     ]
-    tables = compare_conditions(groups, compared, _reference(groups, settings, notes))
+    # The later name comes first, as in FULL less BASE, or 2027 less 2026.
+    order = list(reversed(groups.rows))
+    tables = compare_conditions(groups, compared, order, _reference(groups, settings, notes))
     correlations = (
         *correlate(groups, "learning_gain", scales),
-        *correlate(groups, "uninterpretable_percent", outcomes),
+        *correlate(groups, "uninterpretable_percent", outcomes if _misunderstood(students) else []),
     )
     notes.extend([*_absences(students, groups, scales), *tables.notes, *untested(correlations)])
     learning = measure_learning(groups)
@@ -59,14 +61,17 @@ def _has(students: pd.DataFrame, *columns: str) -> bool:
     return bool(students[list(columns)].notna().all(axis=1).any())
 
 
+def _misunderstood(students: pd.DataFrame) -> bool:
+    return bool((students["uninterpretable_percent"] > 0).any())
+
+
 def _can_adjust(students: pd.DataFrame, column: str) -> bool:
     return students[column][students["posttest"].notna()].nunique() > 1
 
 
 def _by_condition(students: pd.DataFrame) -> Groups:
-    """In falling order of name, so that FULL less BASE, or 2027 less 2026, is the default."""
     places = students.groupby("condition").indices
-    rows = {str(name): np.asarray(places[name]) for name in sorted(places, key=str, reverse=True)}
+    rows = {str(name): np.asarray(places[name]) for name in sorted(places, key=str)}
     codes = (pd.factorize(students[column])[0] for column in ("student_id", "cluster"))
     return Groups(students, rows, *codes)
 
@@ -126,8 +131,8 @@ def _absences(students: pd.DataFrame, groups: Groups, scales: Sequence[str]) -> 
         )
     if not scales:
         yield Note("declined", "Satisfaction is not measured: no student has a scale score.")
-    elif not _has(students, "uninterpretable_percent"):
-        text = "Nothing is correlated with uninterpretable turns: the logs have no `event` column."
+    elif not _misunderstood(students):
+        text = "Nothing is correlated with uninterpretable turns: the logs mark none."
         yield Note("declined", text)
     if len(groups.rows) == 1:
         yield Note("declined", "Conditions are not compared: there is only one.")

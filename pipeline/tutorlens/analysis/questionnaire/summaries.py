@@ -147,8 +147,8 @@ def _about_factors(factors: Factors) -> Iterator[str]:
     for match in factors.agreement:
         size = len(match.shared) + len(match.only_declared)
         yield (
-            f"{match.scale} is most like factor {match.factor}: congruence {_number(match.congruence)}, "
-            f"{len(match.shared)} of its {size} items kept there"
+            f"{match.scale} is most like factor {match.factor}: congruence "
+            f"{_number(match.congruence)}, {len(match.shared)} of its {size} items kept there"
         )
     if iterated := factors.iterated:
         for number, step in enumerate(iterated.rounds, 1):
