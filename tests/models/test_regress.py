@@ -74,7 +74,7 @@ def test_sparse_candidates_are_set_aside_and_small_gaps_filled(table):
     assert model.accounts.set_aside == {"c": "missing in 9 of 80 training rows"}
     filled = smf.ols("y ~ a + b", table.fillna({"a": table["a"].mean()})).fit()
     assert model.r2 == pytest.approx(filled.rsquared)
-    assert model.predict(table)["not_estimated"][:8].eq("no a").all()
+    assert model.predict(table)["not_estimated"][:8].eq("a missing").all()
 
 
 def test_a_test_set_is_not_scored_on_what_it_lacks(table):

@@ -180,7 +180,12 @@ def test_everyone_left_out_is_accounted_for(tmp_path):
     rows.loc[0, "exclude"], rows.loc[1, "dialogues"] = "pupil00000 crashed", 0
     rows.loc[2, "pretest"], rows.loc[3, "uninterpretable_percent"] = np.nan, 90
     made = trained(tmp_path, rows, exclusions={"outliers": "exclude"})
-    reasons = ["excluded on the roster", "no dialogues", "no pretest", "excluded as an outlier"]
+    reasons = [
+        "excluded on the roster",
+        "no dialogues",
+        "pretest missing",
+        "excluded as an outlier",
+    ]
     assert model(made, "posttest").accounts.left_out == dict.fromkeys(reasons, 1)
     assert predictions(made, "posttest")["left_out"].dropna().tolist() == reasons
     assert predictions(made, "posttest")["not_estimated"].dropna().tolist() == reasons

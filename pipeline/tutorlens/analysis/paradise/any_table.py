@@ -20,7 +20,7 @@ from tutorlens.stats.linked_groups import linked_groups
 from tutorlens.stats.stepwise import Flags, Floats, Integers
 
 Filter = Mapping[str, object]
-MOST_PREDICTORS = 500
+MOST_PREDICTORS = 200
 _IDENTIFIERS = ("student_id", "dialogue_id", "cluster", "corpus", "condition")
 
 
@@ -145,7 +145,7 @@ def _observations(
     barred = {}
     if cluster:
         unknown = _labels(table[cluster]).isna().to_numpy()
-        barred[f"no {cluster}"], clusters = unknown, _codes(table, [cluster])
+        barred[f"{cluster} missing"], clusters = unknown, _codes(table, [cluster])
         students = _codes(table, _present(table, "student_id") or [cluster])
         clusters = linked_groups(students, clusters)
     features = {name: Feature(name) for name in values}

@@ -119,8 +119,15 @@ class Checker:
         low = model.r2_baseline
         r2 = np.clip(low + test.gains * (1 - low), low, 1)
         counts, edges = np.histogram(r2, _BINS, (low, max(r2.max(), model.r2, low + 1e-6)))
-        mean = min(float(r2.mean()), 1.0)
-        return Chance(test.p, test.method, draws, mean, (*edges.tolist(),), (*counts.tolist(),))
+        return Chance(
+            p=test.p,
+            method=test.method,
+            draws=draws,
+            strata=int(strata.max()) + 1,
+            mean_r2=min(float(r2.mean()), 1.0),
+            edges=tuple(edges.tolist()),
+            counts=tuple(counts.tolist()),
+        )
 
     def _stability(self) -> dict[str, float]:
         sample, resamples = self._sample, self._sample.question.settings.resamples

@@ -66,11 +66,13 @@ class Chance:
     """The training R² that selection reaches when no candidate has an effect.
 
     `counts[i]` draws fell between `edges[i]` and `edges[i + 1]`, which span the model's R² too.
+    The means of `strata` groups of rows, such as versions, are held fixed.
     """
 
     p: float
     method: ChanceMethod
     draws: int
+    strata: int
     mean_r2: float
     edges: tuple[float, ...]
     counts: tuple[int, ...]
@@ -217,7 +219,7 @@ class Model:
         estimate, margin = self.apply(x), self._margin(x)
         lacking = np.full(len(x), None, dtype=object)
         for term, gaps in reversed(list(zip(self.terms, np.isnan(x).T, strict=True))):
-            lacking[gaps] = f"no {term.name}"
+            lacking[gaps] = f"{term.name} missing"
         return pd.DataFrame(
             {
                 "estimate": estimate,

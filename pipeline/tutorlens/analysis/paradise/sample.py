@@ -51,7 +51,7 @@ class Observations:
         self, rows: Integers, needed: tuple[str, ...]
     ) -> tuple[Integers, dict[str, Integers]]:
         """The rows that are not barred and have every needed column, and the others by reason."""
-        lacking = {f"no {name}": np.isnan(self.values[name]) for name in needed}
+        lacking = {f"{name} missing": np.isnan(self.values[name]) for name in needed}
         left_out = {}
         for reason, flags in {**self.barred, **lacking}.items():
             if (out := flags[rows]).any():

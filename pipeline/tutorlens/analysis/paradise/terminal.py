@@ -1,6 +1,6 @@
 """The short account of a study's models that `train` prints."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tutorlens.analysis.paradise.model import Model
 from tutorlens.analysis.paradise.results import (
@@ -54,7 +54,7 @@ def _tables(results: Results) -> Iterator[str]:
             ("Declared experiments", tuple((e, results.models[e.model]) for e in declared))
         )
     for title, rows in blocks:
-        yield f"{title}\n{columns((_row(*row) for row in rows), _HEADERS, 'lrwlrrr')}"
+        yield f"{title}\n{columns(_rows(rows), _HEADERS, 'lrwlrrr')}"
     if blocks:
         count = sum(len(rows) for _, rows in blocks)
         yield f"{_LEGEND}\nThese are {count} of {len(results.evaluations)} rows in `evaluations`."
@@ -62,6 +62,15 @@ def _tables(results: Results) -> Iterator[str]:
 
 def _title(table: PaperTable) -> str:
     return printable(f"Table {table.number}. {table.title}: {table.target}, by {table.unit}")
+
+
+def _rows(rows: Iterable[tuple[Evaluation, Model]]) -> Iterator[list[str]]:
+    """A model with several test sets is written out once."""
+    previous = None
+    for evaluation, model in rows:
+        cells = _row(evaluation, model)
+        yield ["", "", "", *cells[3:5], "", ""] if model is previous else cells
+        previous = model
 
 
 def _row(evaluation: Evaluation, model: Model) -> list[str]:
@@ -96,7 +105,7 @@ def _finding(finding: Finding, results: Results) -> Iterator[str]:
     if finding.unmeasured:
         doubt = "" if model.beats_chance else ", by a model that does not beat chance"
         yield f"  Estimated for {finding.estimated:,} of {finding.unmeasured:,} without it{doubt}."
-    if model.beats_chance:
+    if model.checked.grade == "holds":
         yield from (_comparison(c) for c in finding.comparisons if c.differences)
 
 

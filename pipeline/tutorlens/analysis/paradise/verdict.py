@@ -17,7 +17,7 @@ def judge_model(
     if not added and not model.excluded:
         return "untested", f"No candidate to choose from: this is {rival}."
     if not added:
-        return "empty", f"No candidate predicts {model.target} better than {rival}."
+        return "empty", f"No candidate was strong enough to enter: this is {rival}."
     if leak := next((name for name in added if name in model.likely_leaks), None):
         r = decimal(model.likely_leaks[leak], 2)
         return "leak", f"Likely leak: {leak} correlates {r} with {model.target}; check its origin."
@@ -27,10 +27,9 @@ def judge_model(
             why = f"that takes {FEWEST_CLUSTERS} independent clusters, not {model.clusters}"
         return "untested", f"Not tested against chance: {why}."
     if chance.p >= SIGNIFICANT:
-        return "chance", (
-            f"No better than chance: with no real effect, selection fits as well "
-            f"{chance.p:.0%} of the time."
-        )
+        null = "no real effect" if chance.strata == 1 else "no effect within versions"
+        often = f"{chance.p:.0%} of the time"
+        return "chance", f"No better than chance: with {null}, selection fits as well {often}."
     beats = f"Beats chance (p {p_value(chance.p)})"
     if held_out <= max(baseline, 0):
         return "fragile", f"{beats}, but predicts held-out data no better than {rival}."
