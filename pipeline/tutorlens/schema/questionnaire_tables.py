@@ -162,6 +162,7 @@ class Loading:
     strongest: Annotated[Flag, "Whether this is the item's largest loading"]
     status: Annotated[Name, "The item's: `kept`, `cross_loading` or `non_loading`"]
     stability: Annotated[Share, "Resamples in which the item's strongest factor is the same"]
+    kept_share: Annotated[Share, "Resamples in which the item is also kept on that factor"]
 
 
 @dataclass(frozen=True)

@@ -89,8 +89,8 @@ def polarity_warnings(
                 against.setdefault(scale.items[at], scale.name)
     # A found scale can split evenly too, and must not then blame the other half.
     for scale in found:
-        if not against.keys() & set(scale.items):
-            against |= dict.fromkeys(scale.flipped, scale.name)
+        if not against.keys() & (set(scale.items) - set(scale.flipped)):
+            against |= {item: scale.name for item in scale.flipped if item not in against}
     alike: dict[tuple[str, bool], list[str]] = {}
     for item, name in against.items():
         alike.setdefault((name, item in negative), []).append(item)

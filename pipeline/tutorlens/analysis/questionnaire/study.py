@@ -110,8 +110,9 @@ def _loadings(found: InstrumentResult) -> Iterator[tables.Loading]:
         for factor, loading in enumerate(row.loadings, 1):
             strongest = factor == row.factor
             yield tables.Loading(
-                found.name, row.item, factor, loading, strongest, row.status, row.stability
-            )
+                found.name, row.item, factor, loading, strongest, row.status,
+                row.stability, row.kept_share,
+            )  # fmt: skip
 
 
 def _reliability(found: InstrumentResult) -> Iterator[tables.Reliability]:

@@ -124,11 +124,11 @@ def _loadings(factors: Factors) -> str:
     order = sorted(factors.items, key=lambda r: (r.status != "kept", r.factor, -abs(r.loading)))
     rows = [
         (row.item.strip()[:40], _STATUS[row.status], row.factor, *map(_number, row.loadings),
-         "" if row.stability is None else f"{row.stability:.0%}")
+         *("-" if share is None else f"{share:.0%}" for share in (row.stability, row.kept_share)))
         for row in order
     ]  # fmt: skip
     numbers = [str(number) for number in range(1, factors.n_factors + 1)]
-    return _grid(("item", factors.rotation, "factor", *numbers, "stable"), rows, 2)
+    return _grid(("item", factors.rotation, "factor", *numbers, "same factor", "kept"), rows, 2)
 
 
 def _about_factors(factors: Factors) -> Iterator[str]:
