@@ -17,7 +17,7 @@ from tutorlens.steps.building import (
 )
 from tutorlens.steps.checking import check
 from tutorlens.steps.forgetting import forget_files, forget_student
-from tutorlens.steps.reporting import report
+from tutorlens.steps.reporting import needs_report, report
 from tutorlens.steps.standing import Status, status
 from tutorlens.steps.training import (
     analyse_questionnaires,
@@ -31,6 +31,6 @@ from tutorlens.steps.training import (
 __all__ = [
     "BuildOutcome", "Status", "analyse_questionnaires", "build", "check", "evaluate_models", "fit_models",
     "forget_files", "forget_student", "ingest", "ingest_batches", "measure", "measure_batches",
-    "publish", "publish_training", "report", "start_build", "start_training", "status",
-    "train", "validate",
+    "needs_report", "publish", "publish_training", "report", "start_build", "start_training",
+    "status", "train", "validate",
 ]  # fmt: skip

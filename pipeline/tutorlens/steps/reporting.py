@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
-from tutorlens.store import files
+from tutorlens.store import files, fingerprints
 from tutorlens.store.generations import Store
 from tutorlens.store.snapshot import Snapshot
 from tutorlens.study import Study
+from tutorlens.version import VERSION
+
+_STAMP = "reported"
 
 
 def report_path(study: Study) -> Path:
@@ -21,5 +24,21 @@ def report(study: Study) -> Path:
         page = render(Snapshot.open(generation, study.settings))
         path.parent.mkdir(exist_ok=True)
         files.write_bytes(path, page.encode())
+        files.write_bytes(store.root / _STAMP, _stamp(study, generation, page.encode()))
         overtaken = store.current() != generation
     return report(study) if overtaken else path
+
+
+def needs_report(study: Study) -> bool:
+    """Whether the report is missing, or is not the one that today's results and settings give."""
+    store = Store(study.folder)
+    try:
+        written, page = (store.root / _STAMP).read_bytes(), report_path(study).read_bytes()
+    except FileNotFoundError:
+        return True
+    return written != _stamp(study, store.current(), page)
+
+
+def _stamp(study: Study, generation: Path | None, page: bytes) -> bytes:
+    made_from = (VERSION, generation and generation.name, study.settings_text)
+    return fingerprints.digest(made_from, page).encode()
