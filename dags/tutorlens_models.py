@@ -1,0 +1,89 @@
+"""Trains and evaluates the PARADISE models, analyses the questionnaires, and writes the report.
+
+`tutorlens_nightly` starts it when the models or the report are behind. Training is skipped while
+the models reflect the tables and settings. The results are in the study's `report/index.html`,
+and `tutorlens train STUDY` prints their summary.
+"""
+
+from typing import Any
+
+from airflow.sdk import AssetTriggeredTimetable, dag, task
+from airflow.sdk.exceptions import AirflowSkipException
+
+from tutorlens import steps
+from tutorlens.orchestration import MODELS
+from tutorlens.orchestration.configuration import (
+    TABLES,
+    open_study,
+    scheduling_settings,
+    task_defaults,
+)
+from tutorlens.orchestration.privacy import discreet
+
+
+@task
+@discreet
+def pin_tables() -> str:
+    """Open a draft on one consistent set of tables."""
+    draft = steps.start_training(open_study())
+    if draft is None:
+        raise AirflowSkipException("The models already reflect the tables and settings.")
+    return draft
+
+
+@task
+@discreet
+def fit(draft: str) -> None:
+    """Select and fit each experiment's model."""
+    steps.fit_models(open_study(), draft)
+
+
+@task
+@discreet
+def evaluate(draft: str) -> None:
+    """Test each model on held-out students and against chance, and make the predictions."""
+    steps.evaluate_models(open_study(), draft)
+
+
+@task
+@discreet
+def analyse_questionnaires(draft: str) -> None:
+    """Find factors and reliabilities, and compare the conditions."""
+    steps.analyse_questionnaires(open_study(), draft)
+
+
+@task
+@discreet
+def publish(draft: str) -> None:
+    """Validate and publish the results. If the tables have moved meanwhile, train again."""
+    # The summary is dropped: it names corpora and conditions, which may be single students.
+    steps.publish_training(open_study(), draft)
+
+
+@task(trigger_rule="none_failed")
+@discreet
+def report() -> None:
+    """Write report/index.html, whether or not there was anything to train."""
+    steps.report(open_study())
+
+
+@dag(
+    MODELS,
+    description="Train, evaluate, analyse and report",
+    doc_md=__doc__,
+    # With one run at a time, the requests that a backfill makes meanwhile become a single run.
+    schedule=AssetTriggeredTimetable(assets=TABLES, batch_asset_events=True),
+    max_active_runs=1,
+    # Requests made while this DAG is paused are never delivered.
+    is_paused_upon_creation=False,
+    default_args=task_defaults(scheduling_settings().nightly),
+    tags=["tutorlens"],
+)
+def models() -> None:
+    draft: Any = pin_tables()  # stands for the name until the run
+    published = publish(draft)
+    fit(draft) >> evaluate(draft) >> published
+    analyse_questionnaires(draft) >> published >> report()
+
+
+models()

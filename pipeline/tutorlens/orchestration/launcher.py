@@ -1,0 +1,92 @@
+"""Running Airflow's components on loopback. `airflow standalone` would listen everywhere."""
+
+import os
+import signal
+import socket
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from typing import NoReturn
+
+import httpx
+
+from tutorlens.errors import TutorlensError
+from tutorlens.orchestration import MODELS, NIGHTLY
+from tutorlens.orchestration.client import Client
+from tutorlens.orchestration.home import AIRFLOW, HOST, USER, Home
+from tutorlens.orchestration.processes import Processes
+from tutorlens.store.files import private_files
+
+# The scheduler's log server cannot be kept to loopback, and the logs are on this disk anyway.
+_COMPONENTS = {"api-server": [], "dag-processor": [], "scheduler": ["--skip-serve-logs"]}
+_START_SECONDS = 600
+
+
+def serve(home: Home, when_ready: Callable[[list[str]], None]) -> None:
+    """Run until a signal comes. `when_ready` is given the DAGs that someone has paused."""
+    with (
+        private_files(),
+        home.claimed(),
+        closing(Processes()) as processes,
+        _until_signalled(),
+    ):
+        _refuse_taken_port(home.port)
+        home.prepare()
+        for name, options in _COMPONENTS.items():
+            processes.start(name, [*AIRFLOW, name, *options], home.environment(), home.log(name))
+        when_ready(_wait_until_ready(home, processes))
+        while True:
+            _watch(home, processes)
+
+
+def run_command(home: Home, arguments: Sequence[str]) -> NoReturn:
+    """Become `airflow ARGUMENTS`, on the study's own Airflow."""
+    with private_files():
+        home.prepare()
+        os.execve(AIRFLOW[0], [*AIRFLOW, *arguments], home.environment())
+
+
+@contextmanager
+def _until_signalled() -> Iterator[None]:
+    """Afterwards the signals are ignored, so that a second Ctrl-C cannot cut the clean-up short."""
+    heeded = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        heeded.append(signal.SIGHUP)
+    for number in heeded:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        with suppress(KeyboardInterrupt):
+            yield
+    finally:
+        for number in heeded:
+            signal.signal(number, signal.SIG_IGN)
+
+
+def _refuse_taken_port(port: int) -> None:
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        reason = os.strerror(error.errno or 0).lower()
+        raise TutorlensError(
+            f"Port {port} cannot be used ({reason}): choose another with --port."
+        ) from None
+
+
+def _wait_until_ready(home: Home, processes: Processes) -> list[str]:
+    deadline = time.monotonic() + _START_SECONDS
+    with closing(Client(home.url, USER, home.password())) as client:
+        while time.monotonic() < deadline:
+            _watch(home, processes)
+            with suppress(httpx.HTTPError):
+                paused = client.paused_by_dag()
+                if {NIGHTLY, MODELS} <= paused.keys() and client.is_healthy():
+                    return [dag for dag in (NIGHTLY, MODELS) if paused[dag]]
+    raise TutorlensError(
+        f"Airflow was not ready after {_START_SECONDS} s: see the logs in {home.folder / 'logs'}."
+    )
+
+
+def _watch(home: Home, processes: Processes) -> None:
+    time.sleep(0.5)
+    if ended := processes.ended():
+        raise TutorlensError(f"Airflow's {ended[0]} stopped: see {home.log(ended[0])}.")

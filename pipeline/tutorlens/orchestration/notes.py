@@ -1,0 +1,44 @@
+"""What a build says of itself in its log and on its run's page."""
+
+import logging
+
+from airflow.sdk import get_current_context
+
+from tutorlens.orchestration.privacy import problems_by_reason
+from tutorlens.steps import BuildOutcome
+from tutorlens.study import Study
+
+_HEADING = "**tutorlens:** "
+# Airflow's column for a run's note holds no more.
+_NOTE_LENGTH = 1000
+
+log = logging.getLogger(__name__)
+
+
+def tell_outcome(study: Study, outcome: BuildOutcome) -> None:
+    if outcome.changed:
+        log.info("Published. Files read: %d. Rows read: %d.", outcome.files_read, outcome.rows_read)
+    else:
+        log.info("Nothing new: the tables stand.")
+    if warning := _warning(study, outcome):
+        log.warning("%s", warning)
+        context = get_current_context()
+        theirs = (context["dag_run"].note or "").partition(_HEADING)[0].strip()
+        note = f"{theirs}\n\n{_HEADING}{warning}".strip()
+        context["ti"].update_dagrun_note(note[:_NOTE_LENGTH])
+
+
+def _warning(study: Study, outcome: BuildOutcome) -> str:
+    parts = []
+    if outcome.notes:
+        parts.append(
+            f"Edited files that lost rows, or `sources` that match nothing: {len(outcome.notes)}."
+        )
+    if outcome.open_problems:
+        parts.append(
+            f"Open problems: {outcome.open_problems:,}, of which new: {outcome.new_problems:,}."
+        )
+    if not parts:
+        return ""
+    summary = " ".join([*parts, "`tutorlens status STUDY` names the files."])
+    return f"{summary}\n\n{problems_by_reason(study)}".strip()
