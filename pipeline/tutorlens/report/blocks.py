@@ -98,3 +98,6 @@ class Answer:
     anchor: str
     tone: Tone | None = None
     facts: Sequence[tuple[str, Cell]] = ()
+
+
+NOT_TRAINED = Text("Nothing has been analysed yet: run `tutorlens train`.", "supply")

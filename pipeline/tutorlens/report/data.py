@@ -4,9 +4,13 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from tutorlens.report.blocks import Badge, Block, Folded, Grid, Heading, Part, Text
+from tutorlens.report.blocks import Badge, Block, Cell, Folded, Grid, Heading, Part, Text, Value
 from tutorlens.report.facts import Facts
 from tutorlens.report.wording import UNKNOWN, counted, day, decimal, percent, whole
+from tutorlens.store.generations import LEDGER
+from tutorlens.store.ledger import Ledger
+
+_MOST_NOTES = 5
 
 
 def part(facts: Facts) -> Part:
@@ -67,6 +71,7 @@ def _corpora(facts: Facts) -> Iterator[Block]:
 def _problems(facts: Facts) -> Iterator[Block]:
     record = facts.record
     yield Heading("Problems")
+    yield from (Text(note, "warning") for note in _notes(facts))
     if not record.open_problems:
         yield Text("No open problems: every row and cell of the input was taken.")
         return
@@ -74,6 +79,41 @@ def _problems(facts: Facts) -> Iterator[Block]:
         f"{counted(record.open_problems, 'open problem')}, {record.new_problems:,} of them new. "
         "`warehouse/problems` has the file and line of each, until it is mended."
     )
+    yield _problem_grid(facts)
+
+
+def _problem_grid(facts: Facts) -> Grid:
+    """Logs are often named after their students, so files are counted unless the study asks."""
+    named = facts.settings.report.file_names
+    groups = (
+        facts.scan("problems")
+        .group_by("column", "reason", *["file"] * named)
+        .agg(files=pl.col("file").drop_nulls().n_unique(), line=pl.min("line"), count=pl.len())
+        .sort("count", "reason", "column", "line", descending=[True, False, False, False])
+    )
+    rows: list[list[Cell]] = [
+        [
+            Value(row["file"] or UNKNOWN, f"from line {row['line']}" if row["line"] else "")
+            if named
+            else counted(row["files"], "file"),
+            row["column"] or UNKNOWN,
+            whole(row["count"]),
+            f"{row['reason'][:1].upper()}{row['reason'][1:]}.",
+        ]
+        for row in groups.collect().iter_rows(named=True)
+    ]
+    headers = ["Where", "Column", "Count", "What is wrong"]
+    return Grid("Open problems, commonest first", headers, "llrw", rows, source="problems")
+
+
+def _notes(facts: Facts) -> list[str]:
+    notes = facts.record.notes[:_MOST_NOTES]
+    if notes and not facts.settings.report.file_names:
+        paths = Ledger.load(facts.snapshot.folder / LEDGER).files
+        for path in sorted(paths, key=len, reverse=True):
+            notes = [note.replace(path, "A file (the build's output names it)") for note in notes]
+    more = len(facts.record.notes) - len(notes)
+    return [*notes, *[f"The build has {counted(more, 'more note')} like these."] * bool(more)]
 
 
 def _agreement(facts: Facts) -> Iterator[Block]:

@@ -8,6 +8,8 @@ import polars as pl
 
 from tutorlens.analysis import paradise, questionnaire
 from tutorlens.analysis.questionnaire.results import StudyResults
+from tutorlens.report.trends import Measure, find_trends
+from tutorlens.schema.parameters import Parameter
 from tutorlens.settings import Settings
 from tutorlens.store.record import BuildRecord
 from tutorlens.store.snapshot import Snapshot
@@ -15,7 +17,10 @@ from tutorlens.store.snapshot import Snapshot
 
 @dataclass(frozen=True)
 class Facts:
+    """`waiting` counts the inbox's files that are not in the tables yet."""
+
     snapshot: Snapshot
+    waiting: int = 0
 
     @property
     def settings(self) -> Settings:
@@ -45,3 +50,27 @@ class Facts:
     def trained_at(self) -> datetime | None:
         training = self.snapshot.result("training")
         return datetime.fromisoformat(training["trained_at"]) if training else None
+
+    @cached_property
+    def trends(self) -> dict[Measure, pl.DataFrame]:
+        return find_trends(self.scan("dialogues"))
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        return {parameter.name: parameter for parameter in self.settings.catalogue.parameters}
+
+    @cached_property
+    def scales(self) -> list[str]:
+        """The scales that somebody answered. The broadest comes first, and stands for them all."""
+        declared = (s for one in self.settings.catalogue.instruments for s in one.scales)
+        names = (scale.column for scale in sorted(declared, key=lambda scale: -len(scale.items)))
+        return [name for name in names if name in self.students and self.students[name].count()]
+
+    @cached_property
+    def leading_models(self) -> dict[str, paradise.Model]:
+        """The models that the opening speaks of, as `learning` and `satisfaction`, if fitted."""
+        fitted = [self.models.models[f.model] for f in self.models.findings] if self.models else []
+        by_target = {m.target: m for m in sorted(fitted, key=lambda m: m.unit == "student")}
+        wanted = {"learning": ["posttest"], "satisfaction": self.scales}
+        found = {topic: [t for t in targets if t in by_target] for topic, targets in wanted.items()}
+        return {topic: by_target[targets[0]] for topic, targets in found.items() if targets}

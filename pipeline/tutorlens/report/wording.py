@@ -66,3 +66,11 @@ def moment(value: datetime, zone: str) -> str:
 def joined(names: Sequence[str], most: int = 4) -> str:
     shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else [*names]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def significant(value: float) -> str:
+    return f"{value:z,.4g}".replace("-", "−")
+
+
+def in_words(name: str) -> str:
+    return name.replace("_", " ")
