@@ -5,6 +5,7 @@ import io
 import textwrap
 
 import pandas as pd
+import polars as pl
 from click.testing import CliRunner
 
 from tutorlens import steps
@@ -70,6 +71,17 @@ class Folder:
 
     def reasons(self):
         return " | ".join(self.column("problems", "reason"))
+
+    def everything_kept(self):
+        """The names and decoded contents of all files outside the inbox."""
+        readers = {".parquet": pl.read_parquet, ".arrow": pl.read_ipc}
+        kept = []
+        for path in self.path.rglob("*"):
+            if path.is_file() and not path.is_relative_to(self.path / "inbox"):
+                reader = readers.get(path.suffix)
+                content = reader(path).rows() if reader else path.read_bytes()
+                kept.append(f"{path.relative_to(self.path)} {content}")
+        return "\n".join(kept)
 
     def assert_same(self, other, tables=LOG_TABLES):
         for name in tables:

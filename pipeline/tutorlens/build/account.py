@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 import polars as pl
 
 from tutorlens.build.draft import Draft
-from tutorlens.build.intake import PROBLEMS
 from tutorlens.measure.parameters import pool, with_rates
 from tutorlens.schema.tables import Catalogue
+from tutorlens.store.archive import PROBLEMS
 from tutorlens.store.ledger import Ledger
 from tutorlens.store.record import BuildRecord, Coverage, ProblemGroup
 

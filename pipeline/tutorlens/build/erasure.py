@@ -4,23 +4,35 @@ import polars as pl
 
 from tutorlens.ingest.readings import READINGS_PER_DELIVERY
 from tutorlens.schema.inputs import TURN_LEVEL_KINDS
-from tutorlens.store.archive import Archive
+from tutorlens.schema.tables import DIALOGUE_KEY
+from tutorlens.store.archive import PROBLEMS, Archive
 from tutorlens.store.ledger import Ledger
 from tutorlens.store.withdrawn import Withdrawn
 
 
-def erase_paths(ledger: Ledger, archive: Archive, paths: tuple[str, ...]) -> None:
-    versions = [version for path in paths for version in ledger.files.pop(path).versions]
-    archive.drop_deliveries(ledger, {version.delivery for version in versions})
+def erase_paths(ledger: Ledger, archive: Archive, paths: tuple[str, ...]) -> pl.DataFrame:
+    """Gives the dialogues that lost rows."""
+    deliveries = {v.delivery for path in paths for v in ledger.files.pop(path).versions}
+    delivery = pl.col("origin") // READINGS_PER_DELIVERY
+    touched = [
+        archive.read(name).filter(delivery.is_in(deliveries)).select(DIALOGUE_KEY).unique()
+        for name, segment in ledger.segments.items()
+        if segment.kind == "turns" and not deliveries.isdisjoint(segment.rows)
+    ]
+    archive.drop_deliveries(ledger, deliveries)
+    return pl.concat([pl.DataFrame(schema=dict.fromkeys(DIALOGUE_KEY, pl.String)), *touched])
 
 
-def erase_student(ledger: Ledger, archive: Archive, student: Withdrawn) -> None:
+def erase_student(ledger: Ledger, archive: Archive, student: Withdrawn) -> pl.DataFrame:
+    """Gives the student's dialogues."""
     index = archive.index(ledger)
-    logged = list(student.among(index["student_id"].unique()))
-    holding = set(index.filter(pl.col("student_id").is_in(logged))["segment"])
+    index = index.filter(
+        pl.col("student_id").is_in(list(student.among(index["student_id"].unique())))
+    )
+    holding = set(index["segment"])
     deliveries: set[int] = set()
     for name, segment in list(ledger.segments.items()):
-        if name not in holding and segment.kind in {*TURN_LEVEL_KINDS, "problems"}:
+        if name not in holding and segment.kind in {*TURN_LEVEL_KINDS, PROBLEMS}:
             continue
         rows = archive.read(name)
         theirs = pl.col("student_id").is_in(list(student.among(rows["student_id"].unique())))
@@ -32,11 +44,12 @@ def erase_student(ledger: Ledger, archive: Archive, student: Withdrawn) -> None:
         for version in file.versions:
             if version.delivery in deliveries:
                 version.withdrawn = sorted({*version.withdrawn, *student.hashes})
+    return index.select(DIALOGUE_KEY)
 
 
 def mask_paths(ledger: Ledger, archive: Archive, withdrawn: Withdrawn) -> None:
     """A file of withdrawn students alone is often named after them, so its name goes too."""
-    kept = {d for s in ledger.segments.values() if s.kind != "problems" for d in s.rows}
+    kept = {d for s in ledger.segments.values() if s.kind != PROBLEMS for d in s.rows}
     emptied: set[int] = set()
     for path, file in list(ledger.files.items()):
         deliveries = {version.delivery for version in file.versions}

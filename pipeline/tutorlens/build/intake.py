@@ -17,12 +17,11 @@ from tutorlens.ingest.readings import READINGS_PER_DELIVERY
 from tutorlens.schema.inputs import TURN_LEVEL_KINDS
 from tutorlens.settings import Settings
 from tutorlens.store import files, fingerprints
-from tutorlens.store.archive import Archive
+from tutorlens.store.archive import PROBLEMS, Archive
 from tutorlens.store.ledger import Delivered, Fault, Segment, Version
 from tutorlens.store.withdrawn import Withdrawn
 
 SEGMENT_ROWS, SEGMENT_BYTES = 200_000, 48_000_000
-PROBLEMS = "problems"
 _PROBLEM_SCHEMA = pl.DataFrame(schema=PROBLEM_TYPES).to_arrow().schema
 
 

@@ -13,7 +13,7 @@ from tutorlens.quality.identities import profile_turns
 from tutorlens.schema.inputs import TURN_LEVEL_KINDS
 from tutorlens.schema.tables import DIALOGUE_KEY
 from tutorlens.store import files, fingerprints
-from tutorlens.store.archive import BATCH_ROWS, Archive, load_frame, save_frame, stacked
+from tutorlens.store.archive import Archive, load_frame, save_frame, stacked
 from tutorlens.store.ledger import Ledger
 from tutorlens.store.parquet import write_table
 from tutorlens.version import VERSION
@@ -68,16 +68,10 @@ def _measure_part(draft: Draft, part: str, ledger: Ledger, origins: dict[int, Or
 def _archived(draft: Draft, entries: pl.DataFrame, ledger: Ledger, kind: str) -> pl.DataFrame:
     """The part's rows of one kind, with its dialogues numbered in the order of their first sight."""
     dialogues = entries.select(DIALOGUE_KEY).unique(maintain_order=True).with_row_index("dialogue")
-    batches = entries.group_by("segment", maintain_order=True).agg(
-        pl.int_ranges(pl.col("first") // BATCH_ROWS, pl.col("last") // BATCH_ROWS + 1)
-        .explode()
-        .unique()
-        .sort()
-    )
     archive = Archive(draft.folder)
     return stacked(
-        archive.read_batches(name, wanted).join(dialogues, DIALOGUE_KEY, maintain_order="left")
-        for name, wanted in batches.iter_rows()
+        archive.read_around(name, spans).join(dialogues, DIALOGUE_KEY, maintain_order="left")
+        for (name,), spans in entries.partition_by("segment", as_dict=True).items()
         if ledger.segments[name].kind == kind
     )
 

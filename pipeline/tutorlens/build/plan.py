@@ -21,6 +21,8 @@ from tutorlens.store.withdrawn import Withdrawn
 
 # A part is measured whole, so these bound a worker's memory.
 PART_ROWS, PART_BYTES = 200_000, 48_000_000
+# The dialogues that the build may lose, because it was asked to forget rows of theirs.
+ERASED = "erased.arrow"
 _ASSIGNMENT_TYPES = {**dict.fromkeys(DIALOGUE_KEY, pl.String), "part": pl.Int64}
 
 
@@ -59,7 +61,7 @@ def _updated_ledger(draft: Draft, archive: Archive) -> Ledger:
     ledger, order, secret = draft.base_ledger(), draft.order, draft.store.secret()
     for path in order.gone:
         ledger.files[path].stat = ledger.files[path].fault = None
-    erasure.erase_paths(ledger, archive, order.erasure.paths)
+    erased = erasure.erase_paths(ledger, archive, order.erasure.paths)
     dropped: set[int] = set()
     for batch, arrivals in enumerate(order.batches):
         intake = load_intake(draft, batch)
@@ -70,7 +72,8 @@ def _updated_ledger(draft: Draft, archive: Archive) -> Ledger:
     ledger.files = {path: file for path, file in ledger.files.items() if file.stat or file.versions}
     archive.drop_deliveries(ledger, dropped)
     if order.erasure.student:
-        erasure.erase_student(ledger, archive, Withdrawn(secret, {order.erasure.student}))
+        erased = erasure.erase_student(ledger, archive, Withdrawn(secret, {order.erasure.student}))
+    save_frame(draft.work / ERASED, erased)
     erasure.mask_paths(ledger, archive, Withdrawn(secret, ledger.withdrawn))
     return ledger
 
@@ -81,7 +84,7 @@ def _weighed(index: pl.DataFrame, ledger: Ledger) -> pl.DataFrame:
         name: max(1 / PART_ROWS, segment.bytes / sum(segment.rows.values()) / PART_BYTES)
         for name, segment in ledger.segments.items()
     }
-    share = pl.col("segment").replace_strict(per_row, return_dtype=pl.Float64)
+    share = pl.col("segment").replace_strict(per_row).cast(pl.Float64)
     return index.with_columns(weight=pl.col("rows") * share)
 
 

@@ -8,14 +8,13 @@ import polars as pl
 
 from tutorlens.build import account
 from tutorlens.build.draft import Draft
-from tutorlens.build.intake import PROBLEMS
 from tutorlens.build.parts import load_summaries, measured_turns, stale_batches
 from tutorlens.ingest.problems import all_problems, with_files
 from tutorlens.ingest.readings import READINGS_PER_DELIVERY, Origin
 from tutorlens.ingest.typed import type_rows
 from tutorlens.measure.students import STUDENT_LEVEL_KINDS, tabulate
 from tutorlens.store import files, fingerprints
-from tutorlens.store.archive import Archive, save_frame
+from tutorlens.store.archive import PROBLEMS, Archive, save_frame
 from tutorlens.store.ledger import Ledger
 from tutorlens.store.parquet import write_table
 from tutorlens.version import VERSION

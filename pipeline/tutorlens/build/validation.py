@@ -3,13 +3,13 @@
 import polars as pl
 
 from tutorlens.build.draft import Draft
+from tutorlens.build.plan import ERASED
 from tutorlens.errors import TutorlensError
 from tutorlens.quality import identities
 from tutorlens.quality.gate import check_files, check_table
 from tutorlens.schema.tables import DIALOGUE_KEY
 from tutorlens.store.archive import load_frame
 from tutorlens.store.record import BuildRecord, Validated
-from tutorlens.store.withdrawn import Withdrawn
 
 
 def validate_tables(draft: Draft) -> None:
@@ -38,16 +38,13 @@ def validate_tables(draft: Draft) -> None:
 
 
 def _refuse_lost_dialogues(draft: Draft, dialogues: pl.DataFrame) -> None:
-    earlier, erasure = draft.base / "tables/dialogues/dialogues.parquet", draft.order.erasure
-    if erasure.paths or not earlier.exists():
+    earlier, erased = draft.base / "tables/dialogues/dialogues.parquet", draft.work / ERASED
+    if not earlier.exists():
         return
-    lost = pl.read_parquet(earlier, columns=DIALOGUE_KEY, glob=False).join(
-        dialogues, DIALOGUE_KEY, "anti"
-    )
-    withdrawn = Withdrawn(draft.store.secret(), {erasure.student}).among(
-        lost["student_id"].unique()
-    )
-    if count := lost.filter(~pl.col("student_id").is_in(list(withdrawn))).height:
+    lost = pl.read_parquet(earlier, columns=DIALOGUE_KEY, glob=False)
+    for excused in (dialogues, load_frame(erased)):
+        lost = lost.join(excused, DIALOGUE_KEY, "anti")
+    if count := lost.height:
         raise TutorlensError(
             f"Nothing was published: the build failed the check that no published dialogue is lost. "
             f"{count:,} would be, since a file is now read in another way. If that is meant, run "

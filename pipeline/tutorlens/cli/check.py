@@ -27,6 +27,7 @@ def command(folder: Path, paths: tuple[str, ...]) -> None:
     would set something aside.
     """
     from tutorlens import steps
+    from tutorlens.ingest.proposal import as_yaml
     from tutorlens.study import Study
 
     inspections = steps.check(Study(folder), paths)
@@ -42,15 +43,9 @@ def command(folder: Path, paths: tuple[str, ...]) -> None:
             say(
                 f"{len(group) - 1:,} more files, up to {group[-1].name}, are read alike: {counted(rows, 'row')}.\n"
             )
-    if proposals := dict.fromkeys(file.proposed for file in inspections if file.proposed):
+    if entries := as_yaml({file.name: file.proposed for file in inspections}):
         say(
-            "\n".join(
-                [
-                    "Guessed from the headers; check it, and paste it into study.yaml:\n\nsources:",
-                    *proposals,
-                    "",
-                ]
-            )
+            f"Guessed from the headers. Check it, and paste it into study.yaml:\n\nsources:\n{entries}"
         )
     flawed = sum(not file.is_sound for file in inspections)
     say(

@@ -3,15 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from msgspec.structs import replace
 
-from tutorlens.ingest.blocks import Block, InaccessibleError, ReadOptions, UnreadableError
+from tutorlens.ingest.blocks import (
+    Block,
+    InaccessibleError,
+    ReadOptions,
+    UnreadableError,
+    block_of_rows,
+)
 from tutorlens.ingest.formats import read_blocks
 from tutorlens.ingest.layouts import dstc2
 from tutorlens.ingest.mapping import Mapped, MissingColumnsError, expected_headers, map_block
@@ -50,6 +55,7 @@ class FileReader:
         self.path, self.name, self.settings = path, name, settings
         self.readings: list[Reading] = []
         self.skipped_sheets: list[str] = []
+        self._taken: dict[str, set[str]] = defaultdict(set)
         self._places: dict[tuple[str, str, str], int] = {}
 
     def pieces(self) -> Iterator[Piece]:
@@ -111,9 +117,12 @@ class FileReader:
                     mapped.columns["copy"] = pc.add(
                         mapped.columns["copy"], sheets[block.sheet] << 32
                     )
+                if block.named_cells and len(block):
+                    self._taken[source.key].update(mapped.taken)
                 own = mapped.block.faults[len(block.faults) :]
                 yield self._piece(source.kind, source, mapped, [*faults, *own])
                 faults = ()
+        yield from self._absent_fields(sources)
         yield from self._unread_sheets(sources, list(sheets), refused)
 
     def _map(self, block: Block, source: Source) -> Mapped:
@@ -122,6 +131,19 @@ class FileReader:
         strict = is_first and (len(block) > 0 or not block.named_cells)
         from_path = source.match(self.name) or {}
         return map_block(block, source, from_path, self.settings.catalogue, strict)
+
+    def _absent_fields(self, sources: list[Source]) -> Iterator[Piece]:
+        """A record may lack a declared field, but if all do, it is likely to be misspelt."""
+        for source in sources:
+            taken = self._taken.get(source.key)
+            for ours, theirs in source.columns.items() if taken else ():
+                if fold(ours) not in map(fold, ["messages", *(taken or ())]):
+                    reason = f"no record has `{theirs[0]}`, which `sources` gives for {ours}"
+                    yield self._remark(source, "", reason)
+
+    def _remark(self, source: Source, sheet: str, reason: str) -> Piece:
+        nothing = Mapped(replace(block_of_rows("workbook", [], [], []), sheet=sheet))
+        return self._piece(source.kind, source, nothing, [(None, reason)])
 
     def _unread_sheets(
         self,
@@ -140,10 +162,7 @@ class FileReader:
         for sheet in self.skipped_sheets:
             for source in sources:
                 if (error := refused.get((source.key, sheet))) and error.related:
-                    empty = Mapped(
-                        Block("workbook", [], pa.array, np.zeros(0, np.int64), sheet=sheet)
-                    )
-                    yield self._piece(source.kind, source, empty, [(None, str(error))])
+                    yield self._remark(source, sheet, str(error))
 
     def _piece(
         self, kind: str, source: Source, mapped: Mapped, faults: Sequence[tuple[int | None, str]]
@@ -160,8 +179,7 @@ def _observed(habits: Habits, mapped: Mapped) -> Habits:
     columns = mapped.columns
     speakers = pc.unique(columns["speaker"]).to_pylist() if "speaker" in columns else []
     orders = [date_orders(columns[n]) for n in ("start", "end", "dialogue_start") if n in columns]
-    return replace(
-        habits,
+    return Habits(
         decimal_comma=habits.decimal_comma or mapped.block.decimal_comma,
         has_assistant=habits.has_assistant or any(fold(s) == "assistant" for s in speakers),
         days_first=habits.days_first or any(days for days, _ in orders),

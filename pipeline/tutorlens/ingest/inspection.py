@@ -59,7 +59,7 @@ class Inspection:
     unused: list[str] = field(default_factory=list)
     skipped_sheets: list[str] = field(default_factory=list)
     fault: UnreadableError | None = None
-    proposed: str = ""
+    proposed: list[str] = field(default_factory=list)
 
     @property
     def is_sound(self) -> bool:
@@ -156,17 +156,17 @@ class _Typist:
             flaw.cells |= dict.fromkeys(examples[: _EXAMPLES - len(flaw.cells)])
 
 
-def _proposed(path: Path, inspection: Inspection, settings: Settings) -> str:
+def _proposed(path: Path, inspection: Inspection, settings: Settings) -> list[str]:
     """An entry for a file that is not read, or of which more could be."""
     catalogue = settings.catalogue
     if inspection.fault:
         inspection.unused = _headers(path, settings)
         kinds = [source.kind for source in settings.sources_for(inspection.name)]
         if not inspection.unused or "dstc2" in kinds or inspection.fault.line:
-            return ""
+            return []
         kind = kinds[0] if kinds else proposal.guess_kind(inspection.unused, catalogue)
         columns = proposal.guess_columns(inspection.unused, kind, catalogue)
-        return proposal.propose(inspection.name, kind, columns, {}, catalogue)
+        return proposal.propose(kind, columns, {}, catalogue)
     declared = any(source.match(inspection.name) is not None for source in settings.sources)
     for reading in () if declared else inspection.readings:
         guessed = proposal.guess_columns(
@@ -180,8 +180,8 @@ def _proposed(path: Path, inspection: Inspection, settings: Settings) -> str:
         table = catalogue.readable[reading.kind]
         values = {c: list(f.cells) for (c, _), f in reading.flaws.items() if c and table[c].labels}
         if values or any(fold(ours) != fold(theirs) for ours, theirs in guessed.items()):
-            return proposal.propose(inspection.name, reading.kind, guessed, values, catalogue)
-    return ""
+            return proposal.propose(reading.kind, guessed, values, catalogue)
+    return []
 
 
 def _headers(path: Path, settings: Settings) -> list[str]:

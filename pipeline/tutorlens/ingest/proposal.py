@@ -1,7 +1,9 @@
 """Guessing an entry of `sources` from a file's headers, for a person to check and paste."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
 
 from tutorlens.schema.names import fold
 from tutorlens.schema.tables import Catalogue
@@ -64,36 +66,45 @@ def guess_kind(headers: Sequence[str], catalogue: Catalogue) -> str:
     for kind, telling in {"surveys": items, **_TELLING}.items():
         if telling.intersection(guess_columns(headers, kind, catalogue)):
             return kind
-    return "turns" if "dialogue_id" in guess_columns(headers, "turns", catalogue) else "surveys"
+    return "turns" if "text" in guess_columns(headers, "turns", catalogue) else "surveys"
 
 
 def propose(
-    path: str,
-    kind: str,
-    columns: Mapping[str, str],
-    values: Mapping[str, Sequence[str]],
-    catalogue: Catalogue,
-) -> str:
-    """YAML to put under `sources:`. `values` has, by column, cells that were not understood."""
-    folder, _, name = path.rpartition("/")
-    files = f"{folder}/*.{name.partition('.')[2]}" if kind == "turns" and folder else path
-    required = [column.name for column in catalogue.readable[kind].columns if column.required]
+    kind: str, columns: Mapping[str, str], values: Mapping[str, Sequence[str]], catalogue: Catalogue
+) -> list[str]:
+    """An entry's lines after `files`. `values` has, by column, cells that were not understood."""
+    table = catalogue.readable[kind]
+    renamed = {ours: theirs for ours, theirs in columns.items() if fold(ours) != fold(theirs)}
+    lacking = [c.name for c in table.columns if c.required and c.name not in columns]
     if _TELLING["turns"].intersection(columns):
-        required = [name for name in required if name != "speaker"]
-    renamed = [
-        f"{ours}: {_quoted(theirs)}"
-        for ours, theirs in columns.items()
-        if fold(ours) != fold(theirs)
-    ]
-    renamed += [f"# {name}: the header that holds it" for name in required if name not in columns]
-    lines = [f"- files: {_quoted(files)}", f"  kind: {kind}"]
-    lines += ["  columns:", *(f"    {line}" for line in renamed)] if renamed else []
-    lines += ["  values:"] if values else []
+        lacking = [name for name in lacking if name != "speaker"]
+    lines = [f"kind: {kind}", *(["columns:"] if renamed or lacking else [])]
+    lines += [f"  {ours}: {_quoted(theirs)}" for ours, theirs in renamed.items()]
+    lines += [f"  # {name}: the header that holds it" for name in lacking]
+    lines += ["duration_unit: seconds  # or minutes, or milliseconds"] * ("seconds" in renamed)
+    lines += ["values:"] if values else []
     for column, cells in values.items():
-        labels = ", ".join(catalogue.readable[kind][column].labels)
-        lines += [f"    {column}:  # replace each ? by one of {labels}"]
-        lines += [f'      {_quoted(cell)}: "?"' for cell in cells]
-    return "\n".join(f"  {line}" for line in lines)
+        lines += [f"  {column}:  # replace each ? by one of {', '.join(table[column].labels)}"]
+        lines += [f'    {_quoted(cell)}: "?"' for cell in cells]
+    return lines
+
+
+def as_yaml(proposals: Mapping[str, Sequence[str]]) -> str:
+    """Entries for `sources`, from each file's lines. A folder of like files gets one entry."""
+    folders: dict[str, list[str]] = defaultdict(list)
+    for path in proposals:
+        folders[str(PurePosixPath(path).with_name(f"*{PurePosixPath(path).suffix}"))].append(path)
+    entries: dict[str, Sequence[str]] = {}
+    for pattern, paths in folders.items():
+        lines = proposals[paths[0]]
+        is_log = "/" in pattern and "kind: turns" in lines
+        alike = all(proposals[path] == lines for path in paths) and (is_log or len(paths) > 1)
+        entries |= {pattern: lines} if alike else {path: proposals[path] for path in paths}
+    return "".join(
+        f"  - files: {_quoted(files)}\n" + "".join(f"    {line}\n" for line in lines)
+        for files, lines in entries.items()
+        if lines
+    )
 
 
 def _quoted(text: str) -> str:

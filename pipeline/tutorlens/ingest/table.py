@@ -17,6 +17,9 @@ from tutorlens.ingest.numbers import is_missing, parse_numbers
 from tutorlens.schema.names import fold
 from tutorlens.settings.section import unknown_name
 
+# No header is blank, so none has this name.
+_LINE = " "
+
 
 def read_table(path: Path, expected: Iterable[str] = (), encoding: str = "utf-8") -> pd.DataFrame:
     """Trimmed text cells, missing where blank, indexed by line. A folder is read as Parquet files.
@@ -34,10 +37,10 @@ def read_table(path: Path, expected: Iterable[str] = (), encoding: str = "utf-8"
     except LookupError:
         raise TutorlensError(f"`{encoding}` is not an encoding: try cp1252 or utf-16.") from None
     if rows.width > 1:
-        rows = rows.filter(pl.any_horizontal(pl.exclude("").is_not_null()))
+        rows = rows.filter(pl.any_horizontal(pl.exclude(_LINE).is_not_null()))
     if rows.is_empty() or rows.width < 2:
         raise TutorlensError(f"{path.name} has no rows under a header.")
-    table = rows.drop("").to_pandas().set_axis(pd.Index(rows[""].to_numpy(), name="line"))
+    table = rows.drop(_LINE).to_pandas().set_axis(pd.Index(rows[_LINE].to_numpy(), name="line"))
     if path.is_dir():
         table.index = pd.RangeIndex(1, len(table) + 1, name="line")
     table.attrs["decimal_comma"] = blocks[0].decimal_comma or None
@@ -53,7 +56,6 @@ def _one_sheet(blocks: list[Block], options: ReadOptions) -> list[Block]:
 
 
 def _frame(block: Block) -> pl.DataFrame:
-    """The named columns, and the lines under the empty name."""
     for line, reason in block.faults:
         raise UnreadableError(reason, line)
     if (responses := qualtrics.responses(Fields(block))) is not None:
@@ -64,7 +66,7 @@ def _frame(block: Block) -> pl.DataFrame:
         pa.table({n: fields.get(n) for n in block.headers if names.get(fold(n)) == n})
     )
     trimmed = cells.select(pl.all().str.strip_chars().replace("", None))
-    return pl.DataFrame([pl.Series("", block.lines), *trimmed])
+    return trimmed.with_columns(pl.Series(_LINE, block.lines))
 
 
 def find_column(table: pd.DataFrame, name: str) -> str:

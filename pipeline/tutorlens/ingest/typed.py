@@ -13,10 +13,15 @@ from tutorlens.ingest.numbers import is_missing
 from tutorlens.ingest.problems import PROBLEM_TYPES
 from tutorlens.ingest.readings import READINGS_PER_DELIVERY, Habits, Origin
 from tutorlens.schema.columns import Column
+from tutorlens.schema.instruments import Instrument
 from tutorlens.settings import Settings
 from tutorlens.settings.study import folder_source
 
 _FAULT_TYPES = {"row": pl.UInt32, **PROBLEM_TYPES}
+_SQUASHED = (
+    "the file has answers such as both agree and somewhat agree, so its scale is not the usual "
+    "five points. List its `answers` under `instruments` in study.yaml"
+)
 _ARCHIVED_LAYOUT_COLUMNS = {"dialogue_start", "item", "answer"}
 
 
@@ -91,11 +96,27 @@ def _type_alike(
         if parsed.suspect is not None and parsed.suspect.any():
             faults.append(_faults(raw, parsed.suspect, column.name, pl.lit(parsed.reason)))
     rows = pl.DataFrame(values)
+    if kind == "surveys":
+        for instrument in settings.catalogue.instruments:
+            items = [item for item in instrument.items if not origin.source.values_for(item)]
+            if (squashed := _squashed(raw, instrument, items)).any():
+                rows = rows.with_columns(pl.when(~squashed).then(pl.col(items)).name.keep())
+                faults += [_faults(raw, squashed, item, pl.lit(_SQUASHED)) for item in items]
     if kind == "turns":
         times, reasons = read_times(raw, rows["turn"], origin, settings)
         rows = rows.hstack(times.select("start", "end", "undated"))
         faults += [_faults(raw, times[n].is_null(), n, pl.lit(why)) for n, why in reasons.items()]
     return rows, faults
+
+
+def _squashed(raw: pl.DataFrame, instrument: Instrument, items: list[str]) -> pl.Series:
+    """The rows of files whose answer words come from a longer scale than the instrument's."""
+    delivered = [item for item in items if raw[item].count()]
+    used: dict[int, set[str]] = defaultdict(set)
+    for item in delivered:
+        for origin, cell in raw.select("origin", item).drop_nulls().unique().iter_rows():
+            used[origin].add(cell)
+    return raw["origin"].is_in([at for at, cells in used.items() if instrument.squashes(cells)])
 
 
 def _faults(raw: pl.DataFrame, suspect: pl.Series, column: str, reason: pl.Expr) -> pl.DataFrame:

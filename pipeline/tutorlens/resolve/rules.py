@@ -82,7 +82,7 @@ def merge_repeats(
         if not differs.any():
             continue
         if column not in first_wins:
-            differs = repeated.select(pl.lit(differs).any().over("group")).to_series()
+            differs = repeated["group"].is_in(repeated["group"].filter(differs).implode())
             chosen = chosen.with_columns(pl.when(~differs).then(column).alias(column))
             differs &= repeated[column].is_not_null()
         reason = _FIRST_USED if column in first_wins else _NEITHER_USED

@@ -1,8 +1,10 @@
 """Questionnaires: their items, answer words and scales."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
+
+from tutorlens.schema.names import fold
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,14 @@ class Instrument:
     citation: str = ""
     blank_answers: frozenset[str] = frozenset()
     factor_items: tuple[str, ...] = ()
+
+    def squashes(self, cells: Iterable[str]) -> bool:
+        """Both `agree` and `somewhat agree` show a longer scale than the usual words stand for."""
+        if not AGREEMENT.items() <= self.answers.items():
+            return False
+        used = set(map(fold, cells))
+        numbers = [number for word, number in AGREEMENT.items() if fold(word) in used]
+        return len(numbers) > len(set(numbers))
 
 
 FREQUENCY = {"almost never": 1, "rarely": 2, "sometimes": 3, "often": 4, "almost always": 5}

@@ -128,9 +128,11 @@ def _measure_parameters(measure: Column) -> Iterator[Parameter]:
 def _scale_parameters(instrument: Instrument) -> Iterator[Parameter]:
     for scale in instrument.scales:
         span = len(scale.items) if scale.score == "sum" else 1
+        ends = (instrument.low, instrument.high)
+        low, high = (end * span * scale.multiplier + scale.offset for end in ends)
         yield Parameter(
-            scale.column, "number", scale.description, "points",
-            instrument.low * span, instrument.high * span, group="scale", form="given",
+            scale.column, "number", scale.description, "points", low, high,
+            group="scale", form="given",
         )  # fmt: skip
 
 

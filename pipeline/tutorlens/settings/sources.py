@@ -4,7 +4,7 @@ import codecs
 import re
 from functools import cached_property
 from typing import Annotated, Any, Literal
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
@@ -23,10 +23,10 @@ _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
 def _known_zone(name: str) -> str:
-    try:
-        return ZoneInfo(name).key
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise ValueError(f"`{name}` is not a time zone: write it like America/New_York") from None
+    zones = {fold(zone): zone for zone in available_timezones()}
+    if fold(name) not in zones:
+        raise ValueError(f"`{name}` is not a time zone: write it like America/New_York")
+    return zones[fold(name)]
 
 
 def _known_encoding(name: str) -> str:

@@ -13,6 +13,8 @@ from tutorlens.schema.tables import DIALOGUE_KEY
 from tutorlens.store.files import replacing, unique_name
 from tutorlens.store.ledger import Ledger, Segment
 
+# The kind of segment that lists the lines which could not be archived.
+PROBLEMS = "problems"
 # The least that can be read of a segment.
 BATCH_ROWS = 8192
 INDEX_TYPES = {
@@ -54,7 +56,8 @@ class Archive:
             return {}
         name = unique_name()
         (self.folder / name).mkdir()
-        _write(self.folder / name / "rows.arrow", rows, BATCH_ROWS)
+        labelled = rows.replace_schema_metadata({"batch_rows": str(BATCH_ROWS)})
+        _write(self.folder / name / "rows.arrow", labelled, BATCH_ROWS)
         if kind in TURN_LEVEL_KINDS:
             keys = pl.DataFrame(rows.select(DIALOGUE_KEY)).with_row_index("row")
             index = keys.group_by(DIALOGUE_KEY).agg(
@@ -73,9 +76,13 @@ class Archive:
     def read(self, name: str) -> pl.DataFrame:
         return load_frame(self.folder / name / "rows.arrow")
 
-    def read_batches(self, name: str, batches: Iterable[int]) -> pl.DataFrame:
+    def read_around(self, name: str, spans: pl.DataFrame) -> pl.DataFrame:
+        """The batches that hold the rows from each `first` to its `last`."""
         with pa.OSFile(str(self.folder / name / "rows.arrow")) as file:
             reader = pa.ipc.open_file(file, options=_ONE_THREAD)
+            size = int(reader.schema.metadata[b"batch_rows"])
+            ranges = pl.int_ranges(pl.col("first") // size, pl.col("last") // size + 1)
+            batches = spans.select(ranges.explode().unique().sort()).to_series()
             return pl.DataFrame(pa.Table.from_batches([reader.get_batch(at) for at in batches]))
 
     def read_kind(self, ledger: Ledger, kind: str) -> pl.DataFrame:

@@ -26,7 +26,11 @@ def read_answers(table: pd.DataFrame, instrument: Instrument, notes: list[Note])
     for at, item in enumerate(instrument.items):
         codes, cells = pd.factorize(table[item])
         texts = [str(cell) for cell in cells]
-        _refuse_merged_words(item, texts, words)
+        if instrument.squashes(texts):
+            raise TutorlensError(
+                f"`{item}` has two answer words that mean the same on a scale of 1 to 5. "
+                "Give numbers, or declare the words as an instrument's `answers` in study.yaml."
+            )
         distinct = pl.Series(texts, dtype=pl.String)
         numbers = parse_numbers(distinct, table.attrs.get("decimal_comma")).to_numpy()
         numbers = np.where(np.isnan(numbers), [words.get(fold(t), nan) for t in texts], numbers)
@@ -72,14 +76,3 @@ def _label(cell: object) -> str:
 
 def _is_same_value(held: str, wanted: str) -> bool:
     return held.strip().casefold() in {wanted.strip().casefold(), f"{wanted}.0"}
-
-
-def _refuse_merged_words(item: str, texts: Sequence[str], words: dict[str, int]) -> None:
-    """Both `agree` and `somewhat agree` mean a longer scale, which five points would squash."""
-    seen: dict[int, str] = {}
-    for word in (fold(text) for text in texts if fold(text) in words):
-        if seen.setdefault(words[word], word) != word:
-            raise TutorlensError(
-                f"`{item}` has two answer words that both mean {words[word]} on a scale of 1 to 5. "
-                "Give numbers, or declare the words as an instrument's `answers` in study.yaml."
-            )

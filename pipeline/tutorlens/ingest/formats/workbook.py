@@ -16,7 +16,9 @@ def read(path: Path, options: ReadOptions) -> Iterator[Block]:
     with unpacked(path, "Excel", CalamineError) as plain, CalamineWorkbook.from_path(plain) as book:
         for sheet in book.sheets_metadata:
             if sheet.typ == SheetTypeEnum.WorkSheet:
-                yield from _sheet(book.get_sheet_by_name(sheet.name), options)
+                yield from _sheet(
+                    book.get_sheet_by_name(sheet.name, load_merged_cells=False), options
+                )
 
 
 def _sheet(sheet: CalamineSheet, options: ReadOptions) -> Iterator[Block]:

@@ -1,0 +1,86 @@
+"""A corrupt table is not published, and the message names the check."""
+
+import json
+from pathlib import Path
+
+import great_expectations as gx
+import jsonschema
+import pandas as pd
+import polars as pl
+import pytest
+
+from studies import student_turns
+from tutorlens.build import parts, tables
+from tutorlens.generated import generated_files
+from tutorlens.quality.gate import load_validator
+
+ROOT = Path(__file__).parents[2]
+IN_THE_MIDDLE = pl.int_range(pl.len()) == 17
+
+
+def one_cell(column, value):
+    return lambda rows: rows.with_columns(
+        pl.when(IN_THE_MIDDLE).then(value).otherwise(column).alias(column)
+    )
+
+
+CORRUPTIONS = [
+    ("students", one_cell("correct_percent", 60), "correctness percentages sum to 100"),
+    ("students", one_cell("transcribed_percent", 101), "transcribed_percent is at least 0 and at most 100"),
+    ("students", one_cell("word_error_rate", float("nan")), "word_error_rate is at least 0"),
+    ("students", one_cell("cluster", None), "cluster is never null"),
+    ("students", one_cell("student_turns", 3), "each student's student_turns are those of their dialogues"),
+    ("students", lambda rows: rows.clear(), "each student's dialogues are those of their dialogues"),
+    ("dialogues", lambda rows: pl.concat([rows, rows[17]]), "the key student_id, dialogue_id is unique"),
+    ("dialogues", one_cell("insertions", 1), "word errors are substitutions, deletions and insertions"),
+    ("turns", lambda rows: rows[1:], "its files hold every measured row"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("name", "corrupt", "check"), CORRUPTIONS, ids=[c[2] for c in CORRUPTIONS])
+def test_a_corrupt_table_is_not_published(study, monkeypatch, name, corrupt, check):
+    study.put("turns/a.csv", student_turns({})).build()
+    turn = {"text": "a", "asr": "a", "correctness": "correct"}
+    study.put(
+        "turns/b.csv", student_turns(*({**turn, "student_id": f"secret{n}"} for n in range(40)))
+    )
+    write_table = tables.write_table
+
+    def write_corrupted(path, table, cells, provenance):
+        cells = corrupt(pl.DataFrame(cells)).to_arrow() if table.name == name else cells
+        write_table(path, table, cells, provenance)
+
+    with monkeypatch.context() as patch:
+        for module in (tables, parts):
+            patch.setattr(module, "write_table", write_corrupted)
+        result = study.cli("build")
+    assert result.exit_code == 1
+    assert f"the {name} table failed" in result.stderr
+    assert check in result.stderr
+    assert "secret" not in result.output
+    assert len(study.table("students")) == 1
+
+
+def test_the_generated_files_are_current():
+    generated = generated_files()
+    stale = [name for name, text in generated.items() if (ROOT / name).read_text("utf-8") != text]
+    assert stale == [], "run `make generated`"
+    assert {str(path.relative_to(ROOT)) for path in ROOT.glob("schemas/*/*")} <= generated.keys()
+
+
+@pytest.mark.parametrize("name", ["turns", "students", "evaluations"])
+def test_the_exported_suites_pass_on_whole_published_tables(itspoke_demo, name):
+    batch = load_validator().get_batch(
+        {"dataframe": pd.read_parquet(itspoke_demo / "warehouse" / name)}
+    )
+    suite = gx.ExpectationSuite(**json.loads((ROOT / f"schemas/suites/{name}.json").read_text()))
+    assert batch.validate(suite).success
+
+
+def test_the_exported_input_schema_fits_a_log(itspoke_demo):
+    validator = jsonschema.Draft202012Validator(
+        json.loads((ROOT / "schemas/inputs/turns.json").read_text())
+    )
+    record = json.loads(min(itspoke_demo.glob("inbox/turns/*.jsonl")).read_text().splitlines()[1])
+    assert validator.is_valid(record)
+    assert not validator.is_valid({**record, "speaker": "narrator"})

@@ -1,0 +1,107 @@
+"""Builds that are killed, run out of disk, or run at the same time."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from studies import Folder, student_turns
+from tutorlens import steps
+from tutorlens.errors import TutorlensError
+from tutorlens.store.generations import Store
+from tutorlens.study import Study
+
+
+def deliver(study, student):
+    return study.put(f"turns/{student}.csv", student_turns({}, {}, student_id=student))
+
+
+@pytest.mark.parametrize(("fate", "trials"), [("kill", 24), ("full disk", 6)])
+def test_the_warehouse_is_wholly_old_or_wholly_new_and_the_next_run_carries_on(study, fate, trials):
+    deliver(deliver(study, "s1").build(), "s2")
+    study.put("annotations/a.csv", "student_id,dialogue_id,turn,text\ns1,d1,1,late\n")
+    program = [
+        sys.executable,
+        Path(__file__).with_name("crashing.py"),
+        study.path,
+        fate,
+        str(trials),
+    ]
+    results = json.loads(subprocess.run(program, stdout=subprocess.PIPE, check=True).stdout)
+    study.build()
+    assert {tuple(left) for _, _, left, _ in results} == {(2, 1, 1), (4, 2, 2)}
+    assert sum(status != 0 for _, status, _, _ in results) > trials / 2
+    for folder, _, _, next_status in results:
+        assert next_status == 0
+        Folder(Path(folder)).assert_same(study)
+        assert len(list(Path(folder).glob(".tutorlens/*/*"))) == 1
+
+
+def test_commands_at_the_same_time_lose_and_double_nothing(study):
+    runs = []
+    for number in range(4):
+        deliver(study, f"s{number}")
+        command = "run" if number % 2 else "build"
+        runs.append(subprocess.Popen([sys.executable, "-m", "tutorlens", command, study.path]))
+    assert [run.wait() for run in runs] == [0] * 4
+    assert study.column("students", "student_turns") == [2] * 4
+    assert not study.build().outcome.needs_training
+
+
+def stages(study):
+    """A build as Airflow runs it, with each stage retried, pausing between stages."""
+    draft = steps.start_build(study)
+    yield
+    for batch in steps.ingest_batches(study, draft) * 2:
+        steps.ingest(study, draft, batch)
+    yield
+    for batch in steps.measure_batches(study, draft) + steps.measure_batches(study, draft):
+        steps.measure(study, draft, batch)
+    yield
+    steps.validate(study, draft)
+    steps.validate(study, draft)
+    yield
+    steps.publish(study, draft)
+    steps.publish(study, draft)
+
+
+@pytest.mark.parametrize("overtaken_after", range(1, 5))
+def test_a_staged_build_that_is_overtaken_loses_nothing(study, overtaken_after):
+    slow = stages(Study(deliver(study, "s1").path))
+    for _ in range(overtaken_after):
+        next(slow)
+    list(stages(Study(deliver(study, "s2").path)))
+    deliver(study, "s3")
+    list(slow)
+    assert study.column("students", "student_turns") == [2, 2, 2]
+
+
+def test_an_unvalidated_draft_is_not_published(study):
+    draft = steps.start_build(Study(deliver(study, "s1").path))
+    with pytest.raises(TutorlensError, match="not passed validation"):
+        steps.publish(Study(study.path), draft)
+
+
+def test_the_last_model_reflects_the_final_tables(study):
+    opened = Study(deliver(study, "s1").build().path)
+    draft = steps.start_training(opened)
+    for stage in (steps.fit_models, steps.evaluate_models, steps.analyse_questionnaires):
+        stage(opened, draft)
+    assert deliver(study, "s2").build().outcome.needs_training
+    assert "2 students" in steps.publish_training(opened, draft)
+    assert steps.start_training(opened) is None
+    study.put("annotations/a.csv", "student_id,dialogue_id,turn,text\ns1,d1,1,late\n").build()
+    assert (study.outcome.needs_training, study.column("students", "student_words")) == (
+        True,
+        [1, None],
+    )
+
+
+def test_a_reader_keeps_its_generation_while_another_is_published(study):
+    with Store(deliver(study, "s1").build().path).pinned() as generation:
+        deliver(study, "s2").build()
+        assert (generation / "tables/students/students.parquet").exists()
+    study.build()
+    assert not generation.exists()

@@ -1,0 +1,55 @@
+import shutil
+
+import pytest
+
+from studies import Folder, student_turns
+from tutorlens import steps
+from tutorlens.simulate import write_study
+from tutorlens.study import Study
+
+
+@pytest.fixture
+def study(tmp_path):
+    write_study(tmp_path, students=30)
+    study = Folder(tmp_path)
+    study.put(
+        "turns/by name/s007.csv",
+        student_turns({"text": "zebra", "start": "?"}, {"dialogue_id": ""}, student_id="s007"),
+    )
+    study.put("students/more.csv", "student_id,exclude\ns007,unwell\n")
+    assert study.cli("run").exit_code == 3
+    return study
+
+
+def test_a_withdrawn_student_leaves_everything_and_does_not_come_back(study):
+    assert "zebra" in study.everything_kept()
+    others = study.table("students").query("student_id != 's007'").reset_index(drop=True)
+    unfinished = steps.start_build(Study(study.put("turns/x.csv", b"").path))
+    result = study.cli("forget", "--student", "s007")
+    assert result.exit_code == 0
+    assert "turns/by name/s007.csv" in result.stdout
+    assert "tests/scores.csv" in result.stdout
+    assert len(study.table("predictions")) > 0
+    assert (study.path / "report/index.html").exists()
+    assert not steps.publish(Study(study.path), unfinished).changed
+
+    def assert_gone():
+        kept = study.everything_kept()
+        assert [word for word in ("s007", "zebra", "unwell") if word in kept] == []
+        assert study.table("students").equals(others)
+
+    assert_gone()
+    assert not study.build().outcome.changed
+    shutil.copytree(study.path / "inbox/turns", study.path / "inbox/turns/again")
+    study.configure((study.path / "study.yaml").read_text() + "encoding: utf-8-sig\n").build()
+    assert_gone()
+
+
+def test_an_unknown_student_or_path_is_pointed_out(new_study):
+    study = new_study().put("turns/a.csv", student_turns({})).build()
+    assert "No row has had exactly this id" in study.cli("forget", "--student", "S1").stdout
+    assert study.cli("forget", "--file", "turns/b.csv").exit_code == 1
+    assert study.cli("forget").exit_code == 2
+    assert study.only("student_id") == "s1"
+    assert study.cli("forget", "--student", "s1").exit_code == 0
+    assert study.table("turns").empty
