@@ -1,64 +1,13 @@
 """The morning report: one HTML page that answers a study lead's questions."""
 
-from collections.abc import Iterator
-from datetime import UTC, datetime
-
-import polars as pl
-
-from tutorlens.report import data, models, outcomes, questionnaires, recognition
-from tutorlens.report.answers import opening
-from tutorlens.report.blocks import Text
-from tutorlens.report.facts import Facts
-from tutorlens.report.page import Page, to_html
-from tutorlens.report.wording import counted, moment
-from tutorlens.steps.training import needs_training
 from tutorlens.store.snapshot import Snapshot
 
 
 def render(snapshot: Snapshot, waiting: int = 0) -> str:
     """`waiting` counts the inbox's files that are not in the tables yet."""
-    facts, settings = Facts(snapshot, waiting), snapshot.settings
-    parts = (data, recognition, outcomes, models, questionnaires)
-    page = Page(
-        title=settings.title or "Study report",
-        simulated=settings.simulated,
-        overview=_overview(facts),
-        warnings=list(_warnings(facts)),
-        answers=opening(facts),
-        parts=[module.part(facts) for module in parts],
-        footer=_footer(facts),
-    )
-    return to_html(page)
+    # Imported here, as `show` and `export` use this package without the analyses.
+    from tutorlens.report.assembly import assemble
+    from tutorlens.report.facts import Facts
+    from tutorlens.report.page import to_html
 
-
-def _overview(facts: Facts) -> str:
-    students, dialogues, turns = facts.students.select(
-        pl.n_unique("student_id"), pl.sum("dialogues", "student_turns")
-    ).row(0)
-    written = moment(datetime.now(UTC), facts.settings.timezone)
-    sizes = (
-        counted(students, "student"),
-        counted(dialogues, "dialogue"),
-        counted(turns, "student turn"),
-    )
-    return " · ".join([*sizes, f"written {written}"])
-
-
-def _warnings(facts: Facts) -> Iterator[Text]:
-    if facts.trained_at and needs_training(facts.snapshot.folder, facts.settings):
-        yield Text(
-            "The models are behind the tables or settings. All but Data and Recognition is as of "
-            f"{moment(facts.trained_at, facts.settings.timezone)}: run `tutorlens train`, then "
-            "`tutorlens report`.",
-            "warning",
-        )
-
-
-def _footer(facts: Facts) -> str:
-    made = facts.snapshot.provenance
-    simulated = "Every number here comes from simulated data. " * facts.settings.simulated
-    return (
-        f"{simulated}Tables built by tutorlens {made['version']} from inputs `{made['inputs'][:12]}` "
-        f"and settings `{made['settings'][:12]}`; seed {facts.settings.seed}. Table numbers follow "
-        "Forbes-Riley and Litman (2006) and Dzikovska, Moore, Steinhauser and Campbell (2011)."
-    )
+    return to_html(assemble(Facts(snapshot, waiting)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from tutorlens.analysis.paradise.model import Model, Term
 from tutorlens.analysis.questionnaire.left_out import is_clear
@@ -67,18 +68,20 @@ def _arrival(facts: Facts) -> Answer:
 
 
 def _arrived(facts: Facts, is_unusual: bool) -> tuple[str, Tone]:
+    """Each answer names its day, as the page may be read long after it was written."""
     record = facts.record
+    built = f"{record.built_at.astimezone(ZoneInfo(facts.settings.timezone)):%-d %b}"
     if facts.waiting:
-        return f"No: {counted(facts.waiting, 'file')} in the inbox, not yet built", "bad"
+        return f"No: {counted(facts.waiting, 'file')} waiting since the build of {built}", "bad"
     if datetime.now(UTC) - record.built_at > _A_NIGHT:
-        return "No: nothing new in over a day", "caution"
+        return f"No: nothing new since {built}", "caution"
     if record.set_aside:
-        return "Partly: some input was set aside", "caution"
+        return f"Partly: some input was set aside on {built}", "caution"
     if not record.rows_read:
-        return "No new rows; the tables were rebuilt and passed", "neutral"
+        return f"No new rows, but rebuilt and passed on {built}", "neutral"
     if is_unusual:
-        return "Yes, but the latest day is unusual", "caution"
-    return "Yes, and every check passed", "good"
+        return f"It passed on {built}, but the latest day is unusual", "caution"
+    return f"Yes: new data came on {built}, and every check passed", "good"
 
 
 def _learning(facts: Facts) -> Answer:
@@ -188,7 +191,10 @@ def _predictors(facts: Facts, topic: str, supply: str) -> Answer:
 
 def _direction(facts: Facts, term: Term) -> str:
     is_count = term.name in facts.parameters and facts.parameters[term.name].type == "integer"
-    down, up = ("fewer", "more") if is_count else ("lower", "higher")
+    is_amount = term.name == "time_on_task_minutes"
+    down, up = (
+        ("fewer", "more") if is_count else ("less", "more") if is_amount else ("lower", "higher")
+    )
     return f"{up if term.beta.value > 0 else down} {in_words(term.name)}"
 
 
@@ -203,7 +209,9 @@ def _belief(facts: Facts) -> Answer:
     )
     holding = sum(model.checked.grade == "holds" for model in models)
     tone: Tone = "good" if holding == len(models) else "caution"
-    headline = f"{'Partly' if holding else 'Not yet'}: {holding} of {counted(len(models), 'model')} {'holds' if holding == 1 else 'hold'} up"
+    verb = "holds" if holding == 1 else "hold"
+    tally = f"{holding} of {counted(len(models), 'model')} {verb} up"
+    headline = f"{'Partly' if holding else 'Not yet'}: {tally}"
     if holding == len(models):
         headline = "Yes: it beats chance, and predicts unseen students"
     return Answer(

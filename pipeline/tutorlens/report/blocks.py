@@ -62,10 +62,10 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Charts:
+class Beside:
     """Side by side where there is room."""
 
-    charts: Sequence[Chart]
+    figures: Sequence[Chart | Grid]
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Folded:
     open: bool = False
 
 
-Block = Heading | Text | Code | Grid | Charts | Folded
+Block = Heading | Text | Code | Grid | Beside | Folded
 
 
 @dataclass(frozen=True)

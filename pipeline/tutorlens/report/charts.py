@@ -67,7 +67,10 @@ def number_axis(title: str, values: Iterable[float | None], least_step: float = 
     power = 10.0 ** math.floor(math.log10(rough))
     step = next(size * power for size in (1, 2, 5, 10) if size * power >= rough * (1 - 1e-9))
     first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
-    ticks = [(n * step, f"{n * step:z,.6g}") for n in range(first, max(last, first + 1) + 1)]
+    ticks = [
+        (n * step, f"{n * step:z,.6g}".replace("-", "−"))
+        for n in range(first, max(last, first + 1) + 1)
+    ]
     return Axis(title, ticks[0][0], ticks[-1][0], ticks)
 
 

@@ -11,7 +11,6 @@ from tutorlens.settings import Settings
 
 MOST_TURNS = 20_000
 _MOST_WORDS = 250_000
-_LISTED = 15
 _HASHES = 2**32
 _ERRORS = pl.sum_horizontal("substitutions", "deletions", "insertions")
 _SCHEMA = dict.fromkeys(("said", "heard", "student_id"), pl.String)
@@ -45,7 +44,7 @@ def find_confusions(turns: pl.LazyFrame, settings: Settings) -> Confusions:
         .filter(pl.col("students") >= settings.report.fewest_students)
         .sort("times", "said", "heard", descending=[True, False, False])
     )
-    return Confusions(count, sample, commonest.head(_LISTED))
+    return Confusions(count, sample, commonest)
 
 
 def _errors(sample: pl.DataFrame, settings: Settings) -> Iterator[tuple[str | None, ...]]:

@@ -83,11 +83,15 @@ def _problems(facts: Facts) -> Iterator[Block]:
 
 
 def _problem_grid(facts: Facts) -> Grid:
-    """Logs are often named after their students, so files are counted unless the study asks."""
-    named = facts.settings.report.file_names
+    """Files and sheets are often named after students, so they are named only on request."""
+    named, reason = facts.settings.report.file_names, pl.col("reason")
     groups = (
         facts.scan("problems")
-        .group_by("column", "reason", *["file"] * named)
+        .group_by(
+            "column",
+            reason if named else reason.str.replace("^sheet [^:]*: ", ""),
+            *["file"] * named,
+        )
         .agg(files=pl.col("file").drop_nulls().n_unique(), line=pl.min("line"), count=pl.len())
         .sort("count", "reason", "column", "line", descending=[True, False, False, False])
     )
@@ -119,18 +123,18 @@ def _notes(facts: Facts) -> list[str]:
 def _agreement(facts: Facts) -> Iterator[Block]:
     pairs = facts.scan("agreement").sort(pl.col("label").is_not_null(), maintain_order=True)
     rows = [
-        [labels, label or "all labels", f"{a} and {b}", whole(turns), percent(alike), decimal(kappa)]
-        for labels, label, a, b, turns, alike, kappa in pairs.collect().iter_rows()
-    ]  # fmt: skip
-    yield Heading("Annotator agreement")
+        [labels, label or "all labels", f"{a} and {b}", whole(n), percent(alike), decimal(kappa)]
+        for labels, label, a, b, n, alike, kappa in pairs.collect().iter_rows()
+    ]
     if not rows:
+        yield Heading("Annotator agreement")
         yield Text(
             "No turn has labels from two annotators. To measure agreement, put both annotators' "
             "labels in `inbox/annotations/`, with an `annotator` column.",
             "supply",
         )
     yield Grid(
-        "Turns that two annotators labelled",
+        "Annotator agreement",
         ["Label set", "Label", "Annotators", "Turns", "Agreement", "Cohen's κ"],
         "lllrrr",
         rows,

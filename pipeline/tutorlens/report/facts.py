@@ -8,6 +8,7 @@ import polars as pl
 
 from tutorlens.analysis import paradise, questionnaire
 from tutorlens.analysis.questionnaire.results import StudyResults
+from tutorlens.published import scan
 from tutorlens.report.trends import Measure, find_trends
 from tutorlens.schema.parameters import Parameter
 from tutorlens.settings import Settings
@@ -27,8 +28,7 @@ class Facts:
         return self.snapshot.settings
 
     def scan(self, table: str) -> pl.LazyFrame:
-        files = sorted(self.snapshot.table_path(table).glob("*.parquet"))
-        return pl.scan_parquet(files, glob=False)
+        return scan(self.snapshot, table)
 
     @cached_property
     def record(self) -> BuildRecord:

@@ -8,9 +8,9 @@ from tutorlens.analysis.paradise.wording import tally
 from tutorlens.report.blocks import (
     NOT_TRAINED,
     Badge,
+    Beside,
     Block,
     Cell,
-    Charts,
     Code,
     Folded,
     Grid,
@@ -34,6 +34,7 @@ from tutorlens.report.wording import (
     whole,
 )  # fmt: skip
 from tutorlens.schema.model_tables import Grade
+from tutorlens.stats.accuracy import Accuracy
 
 GRADES: dict[Grade, Badge] = {
     "holds": Badge("Holds up", "good"),
@@ -55,9 +56,8 @@ _LEGEND = (
 
 
 def part(facts: Facts) -> Part:
-    return Part(
-        "models", "Models", list(_blocks(facts, facts.models) if facts.models else [NOT_TRAINED])
-    )
+    blocks = list(_blocks(facts, facts.models)) if facts.models else [NOT_TRAINED]
+    return Part("models", "Models", blocks)
 
 
 def title(model: Model) -> str:
@@ -127,15 +127,15 @@ def _experiments(name: str, rows: Sequence[tuple[Evaluation, Model]], named: boo
 
 def _experiment(evaluation: Evaluation, model: Model, named: bool) -> list[Cell]:
     heading = evaluation.heading
-    found = evaluation.score.accuracy if evaluation.score else None
+    found = evaluation.score.accuracy if evaluation.score else Accuracy()
     design = f"{title(model)}, {heading.experiment.replace('_', ' ')}, " * named
     return [
         Value(heading.train, f"{design}n = {model.n:,}"),
         decimal(model.r2, 3),
         ", ".join(model.predictors) or "none",
         Value(heading.test or UNKNOWN, f"n = {evaluation.score.n:,}" if evaluation.score else ""),
-        Value(decimal(found and found.r2_corr, 3), "r < 0" if found and (found.r or 0) < 0 else ""),
-        decimal(found and found.r2_pred, 3),
+        Value(decimal(found.r2_corr, 3), "r < 0" if (found.r or 0) < 0 else ""),
+        decimal(found.r2_pred, 3),
         decimal(model.checked.r2_cross_validated, 3),
         Value(p_value(model.p_chance), strong=model.beats_chance),
     ]
@@ -164,7 +164,7 @@ def _finding(facts: Facts, finding: Finding, results: Results) -> Iterator[Block
         yield _weights(facts, model)
     scatter, chance = results.cross_validated.get(finding.model), model.checked.chance
     charts = [_scatter(model, scatter)] if scatter and model.terms else []
-    yield Charts([*charts, _chance(model, chance)] if chance else charts)
+    yield Beside([*charts, _chance(model, chance)] if chance else charts)
     if model.beats_chance:
         yield from (_versions(model, c) for c in finding.comparisons if len(c.versions) > 1)
     yield Text(" ".join(_accounts(finding, results)), "note")
@@ -174,7 +174,7 @@ def beta_ranges(model: Model) -> list[Range]:
     """One for each of `model.by_beta`, on an axis centred on zero."""
     betas = [term.beta for term in model.by_beta]
     reach = max((abs(end or 0) for b in betas for end in (b.value, b.low, b.high)), default=0)
-    axis = number_axis("", (-reach, reach), reach / 5)
+    axis = number_axis("", (-reach, reach))
     return [Range(axis, beta.value, beta.low, beta.high) for beta in betas]
 
 
@@ -192,7 +192,7 @@ def _weights(facts: Facts, model: Model) -> Grid:
     ]
     return Grid(
         "Weights",
-        ["Predictor", "Beta, 95% interval", "", "b", "Stability", "Meaning"],
+        ["Predictor", "Beta, 95%\N{NO-BREAK SPACE}interval", "", "b", "Stability", "Meaning"],
         "lrgrrw",
         rows,
         "Beta is in standard deviations and b in the data's own units, each with the other "

@@ -65,9 +65,7 @@ def _blocks(facts: Facts, results: StudyResults) -> Iterator[Block]:
     if conditions.means:
         yield from note_texts(conditions.notes)
     if results.left_out:
-        name = (
-            f"Who is left out: {results.analysed:,} of {results.students:,} students are analysed"
-        )
+        name = f"Who is left out: {results.analysed:,} of {results.students:,} are analysed"
         yield Folded(name, [_left_out(results), _outlier_effects(results)])
 
 
@@ -87,7 +85,7 @@ def _learning(results: ConditionResults) -> Grid:
             _mean(row.pretest_mean, row.pretest_sd), _mean(row.posttest_mean, row.posttest_sd),
             estimate(row.change, row.low, row.high, strong=is_clear(row.p_holm)),
             "" if row.change is None else Range(axis, row.change, row.low, row.high),
-            decimal(row.gain), percent(row.improved_percent, 0), _holm(row.p_holm),
+            number(row.gain), percent(row.improved_percent, 0), _holm(row.p_holm),
         ]
         for row in results.learning
     ]  # fmt: skip

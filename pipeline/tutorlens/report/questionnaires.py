@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from tutorlens.analysis.questionnaire.results import Factors, InstrumentResult
 from tutorlens.report.blocks import (
     NOT_TRAINED,
+    Beside,
     Block,
     Cell,
-    Charts,
     Code,
     Folded,
     Grid,
@@ -74,7 +74,7 @@ def _instrument(found: InstrumentResult) -> Iterator[Block]:
     yield _answers(found)
     yield _reliability(found)
     if found.factors:
-        yield Charts([_scree(found.factors)])
+        yield Beside([_scree(found.factors)])
         yield factor_table(found)
     if found.yaml:
         yield Folded("The scales found, for study.yaml", [Code(found.yaml)])

@@ -6,15 +6,16 @@ import polars as pl
 
 from tutorlens.measure.parameters import pool, with_rates
 from tutorlens.report import rates
-from tutorlens.report.blocks import MOST_ROWS, Block, Cell, Charts, Grid, Heading, Part, Text, Value
+from tutorlens.report.blocks import MOST_ROWS, Beside, Block, Cell, Grid, Heading, Part, Text, Value
 from tutorlens.report.charts import Chart, Marks, Range, day_axis, number_axis
 from tutorlens.report.confusions import find_confusions
 from tutorlens.report.facts import Facts
 from tutorlens.report.trends import CONCEPTS, WORD_ERRORS, Measure
-from tutorlens.report.wording import UNKNOWN, counted, day, estimate, number, percent, whole
+from tutorlens.report.wording import counted, day, estimate, number, percent, whole
 
 _MOST_DAYS = 1_100
 _MOST_UNUSUAL = 20
+_MOST_CONFUSIONS = 10
 _SUPPLY = {
     WORD_ERRORS: "No word error rate: for spoken turns, supply the recogniser's hypothesis as "
     "`asr` and the transcript as `text`, in the log or in `inbox/annotations/`.",
@@ -96,7 +97,7 @@ def _by_day(facts: Facts) -> Iterator[Block]:
         for row in days.filter("unusual").iter_rows(named=True)
     ]
     unusual.sort(key=lambda pair: pair[0]["date"], reverse=True)
-    yield Charts([_trend(measure, days) for measure, days in facts.trends.items()])
+    yield Beside([_trend(measure, days) for measure, days in facts.trends.items()])
     yield Text(
         f"{counted(len({row['date'] for row, _ in unusual}), 'unusual day')}. A day is unusual if "
         f"it lies further from the median of the {rates.NEIGHBOURS} days of data on each side than "
@@ -150,24 +151,30 @@ def _confusions(facts: Facts) -> Iterator[Block]:
             f"error (seed {facts.settings.seed})."
         )
     privacy = f"Only errors that happened to {counted(allowed.fewest_students, 'student')} or more"
-    yield Heading("What is misheard")
-    if found.commonest.is_empty():
-        yield Text(f"{privacy} are listed, and there is none. {basis}")
-    yield Grid(
-        "The commonest confusions",
-        ["Said", "Heard as", "Times", "Students"],
-        "llrr",
-        [
-            [said or Value(UNKNOWN, "nothing"), heard or Value(UNKNOWN, "nothing"), *map(whole, n)]
-            for said, heard, *n in found.commonest.iter_rows()
-        ],
-        f"{basis} {privacy} are listed.",
-    )
+    yield Heading("The commonest confusions")
+    yield Beside(_confusion_grids(found.commonest))
+    none = ", and there is none" * found.commonest.is_empty()
+    yield Text(f"{basis} {privacy} are listed{none}.", "note")
     worst = found.sample.sort("errors", "text", "asr", descending=True).head(allowed.example_turns)
     yield Grid(
-        "Of those turns, the ones with most errors",
+        "The turns with most errors",
         ["Said", "Heard as", "Errors"],
         "llr",
         [[text, asr or "", whole(errors)] for _, text, asr, errors in worst.iter_rows()],
         "These are students' own sentences, quoted because `study.yaml` sets `example_turns`.",
     )
+
+
+def _confusion_grids(commonest: pl.DataFrame) -> list[Grid]:
+    said, heard = pl.col("said"), pl.col("heard")
+    kinds = (
+        ("Substituted", "Said → heard", said + " → " + heard),
+        ("Deleted", "Said", pl.when(heard.is_null()).then(said)),
+        ("Inserted", "Heard", pl.when(said.is_null()).then(heard)),
+    )
+    grids = []
+    for title, header, words in kinds:
+        found = commonest.select(words, "times", "students").drop_nulls().head(_MOST_CONFUSIONS)
+        rows = [[word, *map(whole, counts)] for word, *counts in found.iter_rows()]
+        grids.append(Grid(title, [header, "Times", "Students"], "lrr", rows))
+    return grids

@@ -73,4 +73,7 @@ def significant(value: float) -> str:
 
 
 def in_words(name: str) -> str:
-    return name.replace("_", " ")
+    """A parameter's name as a phrase."""
+    if name.endswith("_percent"):
+        name = f"share of {name.removesuffix('_percent')} turns"
+    return name.removesuffix("_minutes").replace("_", " ")

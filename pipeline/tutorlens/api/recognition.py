@@ -1,0 +1,119 @@
+"""Word errors of any references and hypotheses."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import islice, zip_longest
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+import pyarrow as pa
+
+from tutorlens.errors import TutorlensError
+from tutorlens.ingest.limits import TURN_WORDS
+from tutorlens.measure import recognition
+from tutorlens.settings import parse_settings
+from tutorlens.settings.study import WordSettings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Texts = str | Iterable[str | None]
+_CHUNK_TURNS, _CHUNK_BYTES = 50_000, 8_000_000
+_MOST_THREADS = 4
+_NOT_TEXTS = "References and hypotheses must each be a text, or a list or column of texts."
+
+
+@dataclass(frozen=True)
+class WordErrors:
+    """Counts pooled over all the pairs that have a reference."""
+
+    reference_words: int
+    substitutions: int
+    deletions: int
+    insertions: int
+    _each: pl.DataFrame = field(repr=False, compare=False)
+
+    @property
+    def errors(self) -> int:
+        return self.substitutions + self.deletions + self.insertions
+
+    @property
+    def rate(self) -> float | None:
+        """The word error rate, which can exceed 1. None if there is no reference word."""
+        return self.errors / self.reference_words if self.reference_words else None
+
+    def by_turn(self) -> "pd.DataFrame":
+        """The four counts of each pair, in order; missing where there is no reference."""
+        return self._each.to_pandas().astype("Int64")
+
+
+def word_errors(
+    references: Texts,
+    hypotheses: Texts,
+    *,
+    ignore: Sequence[str] = (),
+    spellings: Mapping[str, str] | None = None,
+) -> WordErrors:
+    """Align each hypothesis with its reference as jiwer does, on the words that a build counts.
+
+    The two are paired by position. A missing reference (None or NaN) is not scored, and a missing
+    hypothesis is empty. `ignore` and `spellings` are those of `words` in `study.yaml`.
+    """
+    rules = parse_settings({"words": {"ignore": ignore, "spellings": spellings}}).words
+    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    chunks = _paired(references, hypotheses)
+    counted = [pl.DataFrame(schema=dict.fromkeys(recognition.WORD_ERRORS, pl.Int64))]
+    with ThreadPoolExecutor(threads) as pool:
+        # A few chunks at a time, as `map` would read all of a generator first.
+        while some := list(islice(chunks, 2 * threads)):
+            counted += pool.map(lambda pair: _count(pair[0], pair[1], rules), some)
+    each = pl.concat(counted)
+    reference_words, substitutions, deletions, insertions = each.sum().row(0)
+    return WordErrors(reference_words, substitutions, deletions, insertions, each)
+
+
+def _count(said: pl.Series, heard: pl.Series, rules: WordSettings) -> pl.DataFrame:
+    size = sum(side.str.len_bytes().sum() for side in (said, heard))
+    if size > _CHUNK_BYTES and len(said) > 1:
+        halves = (slice(len(said) // 2), slice(len(said) // 2, None))
+        return pl.concat(_count(said[half], heard[half], rules) for half in halves)
+    counts, scored = recognition.word_errors(said, heard, rules), said.is_not_null()
+    if counts["reference_words"].filter(scored).has_nulls():
+        raise TutorlensError(f"A text is over the limit of {TURN_WORDS:,} words: split it.")
+    return counts.select(pl.when(scored).then(pl.all().cast(pl.Int64)).name.keep())
+
+
+def _paired(references: Texts, hypotheses: Texts) -> Iterator[tuple[pl.Series, pl.Series]]:
+    for said, heard in zip_longest(_chunks(references), _chunks(hypotheses), fillvalue=pl.Series()):
+        if len(said) != len(heard):
+            raise TutorlensError("Give as many hypotheses as references: they are paired in order.")
+        yield said, heard
+
+
+def _chunks(texts: Texts) -> Iterator[pl.Series]:
+    if isinstance(texts, str):
+        texts = [texts]
+    if isinstance(texts, Mapping | set | frozenset) or not isinstance(texts, Iterable):
+        raise TutorlensError(_NOT_TEXTS)
+    if isinstance(texts, list | tuple | pl.Series) or hasattr(texts, "__array__"):
+        sliced: Any = getattr(texts, "iloc", texts)
+        starts = range(0, len(sliced), _CHUNK_TURNS)
+        yield from (_series(sliced[start : start + _CHUNK_TURNS]) for start in starts)
+        return
+    rest = iter(texts)
+    while chunk := list(islice(rest, _CHUNK_TURNS)):
+        yield _series(chunk)
+
+
+def _series(texts: Any) -> pl.Series:
+    try:
+        cells = pl.Series(
+            texts if isinstance(texts, pl.Series) else pa.array(texts, from_pandas=True)
+        )
+    except (pa.ArrowException, ValueError, TypeError, KeyError):
+        raise TutorlensError(_NOT_TEXTS) from None
+    if cells.dtype not in (pl.String, pl.Categorical) and cells.count():
+        raise TutorlensError(_NOT_TEXTS)
+    return cells.cast(pl.String)

@@ -1,0 +1,146 @@
+"""A study's folder, from Python."""
+
+import operator
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, datetime
+from functools import reduce
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from tutorlens import steps, study
+from tutorlens.errors import TutorlensError
+from tutorlens.published import find_table, published, published_tables
+from tutorlens.schema.columns import Table
+from tutorlens.settings.section import unknown_name
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow.compute as pc
+
+    from tutorlens.analysis.paradise import Model
+
+Day = date | str
+
+
+class Study:
+    """A study folder. Every call reads `study.yaml` and the tables as they are then."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = study.Study(folder).folder
+
+    def __repr__(self) -> str:
+        return f"Study({str(self.folder)!r})"
+
+    def _now(self) -> study.Study:
+        return study.Study(self.folder)
+
+    def build(
+        self, first_day: Day | None = None, last_day: Day | None = None
+    ) -> steps.BuildOutcome:
+        """Take what has arrived in the inbox. Given days, also recompute their dialogues."""
+        days = None if first_day is last_day is None else _days(first_day, last_day)
+        return steps.build(self._now(), days)
+
+    def train(self) -> str:
+        """Fit the models and analyse the questionnaires, if they are behind. Gives a summary."""
+        return steps.train(self._now())
+
+    def report(self) -> Path:
+        """Write `report/index.html`, and give its path."""
+        return steps.report(self._now())
+
+    def status(self) -> steps.Status:
+        """The files that wait in the inbox, and whether the models are behind the tables."""
+        return steps.status(self._now())
+
+    def tables(self) -> list[str]:
+        """The names of the published tables."""
+        with published(self._now()) as snapshot:
+            return list(published_tables(snapshot))
+
+    def table(
+        self,
+        name: str,
+        columns: Sequence[str] | None = None,
+        *,
+        where: Mapping[str, object] | None = None,
+        first_day: Day | None = None,
+        last_day: Day | None = None,
+    ) -> "pd.DataFrame":
+        """A published table. Only the columns and rows asked for are read.
+
+        `where` maps a column to the value, or the list of values, to keep. The days are inclusive,
+        apply to `turns` and `dialogues`, and leave out undated rows.
+        """
+        import pandas as pd
+
+        with published(self._now()) as snapshot:
+            table = find_table(snapshot, name)
+            wanted = None if columns is None else _known(table, columns)
+            conditions = [_is_among(table, *entry) for entry in (where or {}).items()]
+            if first_day is not None or last_day is not None:
+                conditions.append(_is_within(table, *_days(first_day, last_day)))
+            keep = reduce(operator.and_, conditions) if conditions else None
+            return pd.read_parquet(snapshot.table_path(name), columns=wanted, filters=keep)
+
+    def models(self) -> list[str]:
+        """The names of the published models. That of a target's model on everyone is the target."""
+        with published(self._now()) as snapshot:
+            return list(snapshot.models())
+
+    def model(self, name: str) -> "Model":
+        """A published model, whose `predict` takes rows like those of `students`."""
+        from tutorlens.analysis.paradise import Model
+
+        with published(self._now()) as snapshot:
+            paths = {path.stem: path for path in sorted(snapshot.folder.glob("models/*.json"))}
+            if name not in paths:
+                hint = unknown_name(name, paths) if paths else "none has been trained."
+                raise TutorlensError(f"There is no model `{name}`: {hint}")
+            return Model.load(paths[name])
+
+
+def _known(table: Table, columns: Sequence[str]) -> list[str]:
+    names = [columns] if isinstance(columns, str) else list(dict.fromkeys(columns))
+    for name in names:
+        if name not in table.names:
+            hint = unknown_name(str(name), table.names)
+            raise TutorlensError(f"`{table.name}` has no column `{name}`: {hint}")
+    return names
+
+
+def _is_among(table: Table, column: str, wanted: object) -> "pc.Expression":
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    kind = table.arrow_schema().field(_known(table, column)[0]).type
+    several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
+    try:
+        values = pa.array(list(cast(Iterable[object], wanted)) if several else [wanted], kind)
+    except (pa.ArrowException, TypeError, OverflowError):
+        holds = table[column].type
+        raise TutorlensError(f"`where` must give {holds} values for `{column}`.") from None
+    return pc.field(column).isin(values)
+
+
+def _is_within(table: Table, first: date, last: date) -> "pc.Expression":
+    import pyarrow.compute as pc
+
+    if "date" not in table.names:
+        raise TutorlensError(f"`{table.name}` has no dates: only `turns` and `dialogues` do.")
+    return (pc.field("date") >= first) & (pc.field("date") <= last)
+
+
+def _days(first: Day | None, last: Day | None) -> tuple[date, date]:
+    days = date.min if first is None else _day(first), date.max if last is None else _day(last)
+    if days[0] > days[1]:
+        raise TutorlensError(f"The first day, {days[0]}, is after the last, {days[1]}.")
+    return days
+
+
+def _day(given: Day) -> date:
+    try:
+        return given.date() if isinstance(given, datetime) else date.fromisoformat(str(given))
+    except ValueError:
+        raise TutorlensError(f"`{given}` is not a day: write it like 2026-03-31.") from None
