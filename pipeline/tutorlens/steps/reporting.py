@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from tutorlens.store import files, fingerprints
-from tutorlens.store.generations import Store
+from tutorlens.store.generations import LEDGER, Store
+from tutorlens.store.ledger import Ledger
 from tutorlens.store.snapshot import Snapshot
 from tutorlens.study import Study
 from tutorlens.version import VERSION
@@ -36,9 +37,12 @@ def needs_report(study: Study) -> bool:
         written, page = (store.root / _STAMP).read_bytes(), report_path(study).read_bytes()
     except FileNotFoundError:
         return True
-    return written != _stamp(study, store.current(), page)
+    with store.pinned() as generation:
+        return written != _stamp(study, generation, page)
 
 
-def _stamp(study: Study, generation: Path | None, page: bytes) -> bytes:
-    made_from = (VERSION, generation and generation.name, study.settings_text)
-    return fingerprints.digest(made_from, page).encode()
+def _stamp(study: Study, generation: Path, page: bytes) -> bytes:
+    """Of the content, not the generation, which a backfill replaces with an equal one."""
+    content = Ledger.load(generation / LEDGER).content
+    trained = Snapshot(generation, study.settings, {}).result("training")
+    return fingerprints.digest(VERSION, content, trained, study.settings_text, page).encode()
