@@ -1,8 +1,8 @@
 """Word errors of any references and hypotheses."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 from typing import TYPE_CHECKING, Any
@@ -63,13 +63,15 @@ def word_errors(
     """
     rules = parse_settings({"words": {"ignore": ignore, "spellings": spellings}}).words
     threads = min(os.cpu_count() or 1, _MOST_THREADS)
-    chunks = _paired(references, hypotheses)
-    counted = [pl.DataFrame(schema=dict.fromkeys(recognition.WORD_ERRORS, pl.Int64))]
+    counting: list[Future[pl.DataFrame]] = []
     with ThreadPoolExecutor(threads) as pool:
-        # A few chunks at a time, as `map` would read all of a generator first.
-        while some := list(islice(chunks, 2 * threads)):
-            counted += pool.map(lambda pair: _count(pair[0], pair[1], rules), some)
-    each = pl.concat(counted)
+        for said, heard in _paired(references, hypotheses):
+            counting.append(pool.submit(_count, said, heard, rules))
+            # Reading stays only a little ahead, so that a generator is never held whole.
+            if len(counting) > 2 * threads:
+                counting[-2 * threads].result()
+    none = pl.DataFrame(schema=dict.fromkeys(recognition.WORD_ERRORS, pl.Int64))
+    each = pl.concat([none, *(chunk.result() for chunk in counting)])
     reference_words, substitutions, deletions, insertions = each.sum().row(0)
     return WordErrors(reference_words, substitutions, deletions, insertions, each)
 
@@ -95,12 +97,14 @@ def _paired(references: Texts, hypotheses: Texts) -> Iterator[tuple[pl.Series, p
 def _chunks(texts: Texts) -> Iterator[pl.Series]:
     if isinstance(texts, str):
         texts = [texts]
-    if isinstance(texts, Mapping | set | frozenset) or not isinstance(texts, Iterable):
+    unordered = isinstance(texts, Mapping | Set)
+    if unordered or not isinstance(texts, Iterable) or len(getattr(texts, "shape", [0])) != 1:
         raise TutorlensError(_NOT_TEXTS)
     if isinstance(texts, list | tuple | pl.Series) or hasattr(texts, "__array__"):
-        sliced: Any = getattr(texts, "iloc", texts)
-        starts = range(0, len(sliced), _CHUNK_TURNS)
-        yield from (_series(sliced[start : start + _CHUNK_TURNS]) for start in starts)
+        whole: Any = texts
+        by_position = getattr(whole, "iloc", whole)
+        starts = range(0, len(whole), _CHUNK_TURNS)
+        yield from (_series(by_position[start : start + _CHUNK_TURNS]) for start in starts)
         return
     rest = iter(texts)
     while chunk := list(islice(rest, _CHUNK_TURNS)):

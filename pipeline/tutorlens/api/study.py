@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from functools import reduce
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from tutorlens import steps, study
 from tutorlens.errors import TutorlensError
@@ -115,9 +115,12 @@ def _is_among(table: Table, column: str, wanted: object) -> "pc.Expression":
     import pyarrow.compute as pc
 
     kind = table.arrow_schema().field(_known(table, column)[0]).type
-    several = isinstance(wanted, Iterable) and not isinstance(wanted, str)
+    listed = (
+        list(wanted) if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
+    )
     try:
-        values = pa.array(list(cast(Iterable[object], wanted)) if several else [wanted], kind)
+        # Text is never made from a number, as 7 is not 007.
+        values = pa.array(listed, kind if kind == pa.string() else None).cast(kind)
     except (pa.ArrowException, TypeError, OverflowError):
         holds = table[column].type
         raise TutorlensError(f"`where` must give {holds} values for `{column}`.") from None

@@ -14,7 +14,7 @@ from tutorlens.export.limits import count_rows
 from tutorlens.schema.columns import Table
 
 SHEET_ROWS = 1_048_575
-_MOST_SHEETS = 3
+MOST_ROWS = 3_000_000
 _TEXT = pl.col(pl.String).str
 # Excel counts in UTF-16, where an emoji is two characters.
 _LENGTH = _TEXT.len_chars() + _TEXT.count_matches(r"[\x{10000}-\x{10FFFF}]")
@@ -22,7 +22,7 @@ _LENGTH = _TEXT.len_chars() + _TEXT.count_matches(r"[\x{10000}-\x{10FFFF}]")
 
 def write(tables: Mapping[Table, pl.LazyFrame], label: str, path: Path) -> None:
     sizes = {
-        table: count_rows(table, rows, "Excel", _LENGTH, _MOST_SHEETS * SHEET_ROWS)
+        table: count_rows(table, rows, "Excel", _LENGTH, MOST_ROWS)
         for table, rows in tables.items()
     }
     with (

@@ -174,7 +174,9 @@ def _predictors(facts: Facts, topic: str, supply: str) -> Answer:
         reasons = [u.reason for u in facts.models.unfitted if u.heading.target in targets]
         return Answer(question, "No model yet", reasons[:1] or [supply], "models", "neutral")
     if model.checked.grade != "holds":
-        headline = "Nothing found" if model.checked.grade == "empty" else "Nothing dependable yet"
+        beyond = f" beyond {joined(model.predictors)}" * bool(model.terms)
+        is_empty = model.checked.grade == "empty"
+        headline = f"Nothing found{beyond}" if is_empty else "Nothing dependable yet"
         return Answer(question, headline, [model.checked.verdict], "models", "neutral")
     chosen = [term for term in model.by_beta if not term.forced]
     stable = [t for t in chosen if model.checked.stability.get(t.name, 1) >= _STABLE]

@@ -48,9 +48,10 @@ Cell = str | Value | Badge | Range | Shares
 
 @dataclass(frozen=True)
 class Grid:
-    """A table. `align` has a letter a column: `l`eft, `r`ight, `w`rapped prose or `g`raphic.
+    """A table. `align` has a letter a column: `l`eft, `r`ight, `w`rapped prose, `s`hares, or
+    a `g`raphic that only repeats the numbers beside it.
 
-    The page shows MOST_ROWS rows, and names `source` as the published table with all of them.
+    The page shows up to MOST_ROWS rows, and names `source` as the published table with all of them.
     """
 
     title: str

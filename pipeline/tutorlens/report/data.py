@@ -32,12 +32,12 @@ def corpus_summary(facts: Facts) -> Grid:
     days = facts.scan("dialogues").group_by("corpus").agg(first=pl.min("date"), last=pl.max("date"))
     corpora = counts.join(days.collect(), "corpus", "left").sort("corpus")
     rows = [
-        [corpus, day(first), day(last), *map(whole, numbers)]
+        [corpus, *map(whole, numbers), day(first), day(last)]
         for corpus, *numbers, first, last in corpora.iter_rows()
     ]
     headers = [
-        "Corpus", "First day", "Last day", "Dialogues", "Student turns", "Students",
-        "With survey", "With tests", "With affect",
+        "Corpus", "Dialogues", "Student turns", "Students", "With survey", "With tests",
+        "With affect", "First day", "Last day",
     ]  # fmt: skip
     note = "A student in several corpora counts in each. Excluded students are counted here."
     return Grid("Corpus summary (2006, Table 1)", headers, "lrrrrrrrr", rows, note, "students")

@@ -192,7 +192,7 @@ def _weights(facts: Facts, model: Model) -> Grid:
     ]
     return Grid(
         "Weights",
-        ["Predictor", "Beta, 95%\N{NO-BREAK SPACE}interval", "", "b", "Stability", "Meaning"],
+        ["Predictor", "Beta, 95% interval", "", "b", "Stability", "Meaning"],
         "lrgrrw",
         rows,
         "Beta is in standard deviations and b in the data's own units, each with the other "

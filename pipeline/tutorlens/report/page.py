@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from tutorlens.analysis.paradise.wording import printable
 from tutorlens.report.blocks import MOST_ROWS, Answer, Part, Text
+
+MOST_BYTES = 5_000_000
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,14 @@ class Page:
 
 
 def to_html(page: Page) -> str:
+    """If the tables would make the page too large, they show fewer rows."""
+    most_rows = MOST_ROWS
+    while len((html := _rendered(page, most_rows)).encode()) >= MOST_BYTES and most_rows > 1:
+        most_rows //= 3
+    return html
+
+
+def _rendered(page: Page, most_rows: int) -> str:
     environment = Environment(
         loader=PackageLoader("tutorlens.report"),
         autoescape=True,
@@ -33,13 +43,13 @@ def to_html(page: Page) -> str:
     environment.filters.update(
         name=_name, prose=_prose, kind=lambda block: type(block).__name__.lower()
     )
-    environment.globals.update(MOST_ROWS=MOST_ROWS, zip=zip)
+    environment.globals.update(most_rows=most_rows, zip=zip)
     return environment.get_template("page.html").render(page=page)
 
 
 def _name(text: str, longest: int = 200) -> str:
     """Input sets the length of names, and must not set the size of the page."""
-    return printable(text if len(text) <= longest else f"{text[:longest]}…")
+    return _UNPRINTABLE.sub("�", text if len(text) <= longest else f"{text[:longest]}…")
 
 
 def _prose(text: str) -> Markup:

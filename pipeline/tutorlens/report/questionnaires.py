@@ -94,9 +94,10 @@ def _answers(found: InstrumentResult) -> Grid:
     return Grid(
         "The answers to each item",
         ["Item", f"Answers from {found.low} to {found.high}", "Mean", "n", "Blank"],
-        "lgrrr",
+        "lsrrr",
         rows,
-        "Answers are shown as given." + reversal * any(row.reversed for row in found.answers),
+        "Each segment is one answer, as wide as its share."
+        + reversal * any(row.reversed for row in found.answers),
         "answers",
     )
 

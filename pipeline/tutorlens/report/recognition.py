@@ -99,9 +99,10 @@ def _by_day(facts: Facts) -> Iterator[Block]:
     unusual.sort(key=lambda pair: pair[0]["date"], reverse=True)
     yield Beside([_trend(measure, days) for measure, days in facts.trends.items()])
     yield Text(
-        f"{counted(len({row['date'] for row, _ in unusual}), 'unusual day')}. A day is unusual if "
-        f"it lies further from the median of the {rates.NEIGHBOURS} days of data on each side than "
-        f"its few students or ordinary movement can explain. That takes {rates.FEWEST_DAYS} days.",
+        f"Unusual days: {len({row['date'] for row, _ in unusual}):,}. A day is unusual if it lies "
+        f"further from the median of the {rates.NEIGHBOURS} days of data on each side than its "
+        f"particular students or ordinary movement can explain. With under {rates.FEWEST_DAYS} "
+        "days of data, none is flagged.",
         "note",
     )
     yield Grid(

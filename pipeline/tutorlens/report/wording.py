@@ -76,4 +76,6 @@ def in_words(name: str) -> str:
     """A parameter's name as a phrase."""
     if name.endswith("_percent"):
         name = f"share of {name.removesuffix('_percent')} turns"
+    elif "_to_" in name:
+        name = f"ratio of {name}"
     return name.removesuffix("_minutes").replace("_", " ")

@@ -1,0 +1,196 @@
+import re
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import jiwer
+import pandas as pd
+import pytest
+
+from pages import FORMULA, IMAGE, SCRIPT, Page, hostile_study, report_of
+from studies import as_csv, student_turns
+from tutorlens import steps
+from tutorlens.published import published
+from tutorlens.report import confusions, render
+from tutorlens.report.assembly import assemble
+from tutorlens.report.blocks import Grid, Part
+from tutorlens.report.facts import Facts
+from tutorlens.report.page import to_html
+from tutorlens.store.generations import Store
+from tutorlens.store.record import BuildRecord
+from tutorlens.study import Study
+
+
+@pytest.fixture(scope="module")
+def spoken(itspoke_demo):
+    return report_of(itspoke_demo)
+
+
+def table(folder, name):
+    return pd.read_parquet(folder / "warehouse" / name)
+
+
+def heard(*pairs, **shared):
+    """A log with a turn for each (student, said, heard)."""
+    turns = [{"student_id": s, "text": text, "asr": asr} for s, text, asr in pairs]
+    return student_turns(*turns, **shared)
+
+
+def test_it_opens_with_plain_answers(spoken, itspoke_demo):
+    students = table(itspoke_demo, "students")
+    opening = spoken.text[: spoken.text.index("Corpus summary")]
+    change = (students["posttest"] - students["pretest"]).mean()
+    assert "Simulated data" in opening
+    assert "and every check passed" in opening
+    assert f"Yes: scores rose {change:.1f} points" in opening
+    assert f"{students['satisfaction'].mean():.1f} on a scale of 5 to 25" in opening
+    assert "lower word error rate" in opening.lower()
+    assert "Yes: it beats chance" in opening
+    assert "behind" not in opening
+
+
+def test_a_model_that_does_not_hold_is_not_given_as_an_answer(beetle_demo):
+    grades = table(beetle_demo, "evaluations").query("kind == 'everyone'")["grade"]
+    text = report_of(beetle_demo).text
+    assert f"{(grades == 'holds').sum()} of {len(grades)} models" in text
+    assert "What predicts learning? –Nothing" in text
+
+
+def test_the_corpus_summary_and_error_rates_are_those_of_the_turns(spoken, itspoke_demo):
+    summary = spoken.rows("Corpus summary (2006, Table 1)")
+    assert [row[2:6] for row in summary.values()] == [
+        ["28", "28", "28", "17"], ["20", "0", "20", "20"], ["29", "29", "29", "0"],
+    ]  # fmt: skip
+    rates = spoken.rows("Word error rate by corpus")
+    for corpus, turns in table(itspoke_demo, "turns").groupby("corpus"):
+        errors = turns[["substitutions", "deletions", "insertions"]].sum().sum()
+        rate, low, high = map(float, re.findall(r"[\d.]+", rates[corpus][0]))
+        assert rate == round(100 * errors / turns["reference_words"].sum(), 1)
+        assert low < rate < high
+
+
+def test_the_papers_tables_and_figures_are_there(spoken, beetle_demo, itspoke_demo):
+    captions = [*spoken.tables, *report_of(beetle_demo).tables]
+    for paper in (2006, 2011):
+        for number in (1, 2, 3, 4):
+            assert any(f"({paper}, Table {number})" in caption for caption in captions)
+    figures = {"Observed against predicted", "The fit against chance", "Scree plot", "Timeouts"}
+    assert figures <= set(captions)
+    shown = spoken.tables["Learning: posttest (2006, Table 3)"][1:]
+    published_rows = table(itspoke_demo, "evaluations").query("paper_table == 3")
+    assert sorted((float(row[1]), row[2], float(row[4])) for row in shown) == sorted(
+        (round(row.r2_train, 3), row.predictors, round(row.r2_test, 3))
+        for row in published_rows.itertuples()
+    )
+
+
+def test_the_demos_one_bad_day_is_flagged(spoken):
+    assert len(spoken.rows("Unusual days")) == 1
+
+
+def test_it_names_no_student_and_quotes_none(spoken, itspoke_demo):
+    turns = table(itspoke_demo, "turns").query("speaker == 'student'")
+    assert not [name for name in turns["student_id"].unique() if name in spoken.html]
+    assert not [t for t in turns["text"].dropna().unique() if t.count(" ") > 2 and t in spoken.html]
+
+
+def test_a_word_needs_three_students_unless_the_study_asks(study):
+    rare = [(s, "my name is zebedee", "my name is zed") for s in "aaaabbbb"]
+    common = [(s, "the force", "the fours") for s in "abc"]
+    page = report_of(study.put("turns/a.csv", heard(*rare, *common)).build().path)
+    assert page.rows("Substituted") == {"force → fours": ["3", "3"]}
+    assert "zebedee" not in page.html
+    page = report_of(study.configure("report: {fewest_students: 2, example_turns: 20}").path)
+    assert page.rows("Substituted")["zebedee → zed"] == ["8", "2"]
+    assert "my name is zebedee" in page.text
+
+
+def test_confusions_agree_with_jiwers_own_count(study):
+    pairs = [("the red ball", "a red"), ("up", "up and"), ("the net force", "a force")] * 3
+    study.put("turns/a.csv", heard(*((f"s{n}", *pair) for n, pair in enumerate(pairs))))
+    page = report_of(study.build().path)
+    found = jiwer.process_words(*map(list, zip(*pairs, strict=True)))
+    substituted, inserted, deleted = jiwer.collect_error_counts(found)
+
+    def times(caption):
+        return {word: int(row[0]) for word, row in page.rows(caption).items()}
+
+    assert times("Substituted") == {" → ".join(pair): n for pair, n in substituted.items()}
+    assert (times("Inserted"), times("Deleted")) == (inserted, deleted)
+
+
+def test_a_sample_of_confusions_is_declared_and_repeatable(itspoke_demo, monkeypatch):
+    monkeypatch.setattr(confusions, "MOST_TURNS", 500)
+    with published(Study(itspoke_demo)) as snapshot:
+        first, second = Page(render(snapshot)), Page(render(snapshot))
+    size = re.search(r"random sample of (\d+) of the [\d,]+ turns", first.text)
+    assert 400 < int(size[1]) < 600
+    assert first.tables == second.tables
+
+
+def test_files_named_after_students_are_counted_and_not_named(study):
+    rows = [{"text": "a", "correctness": "wonderful"}, {"text": "b"}]
+    study.put("turns/ada_lovelace.csv", student_turns(*rows)).build()
+    study.put("turns/ada_lovelace.csv", student_turns(rows[0])).build()
+    page = report_of(study.path)
+    assert "lovelace" not in page.html
+    assert "Partly: some input was set aside" in page.text
+    assert "no longer has 1 of its rows" in page.text
+    assert page.rows("Open problems, commonest first")["1 file"][:2] == ["correctness", "1"]
+    page = report_of(study.configure("report: {file_names: yes}").path)
+    assert "turns/ada_lovelace.csv from line 2" in page.text
+
+
+def test_an_empty_study_says_what_to_supply(study):
+    untrained = report_of(study.build().path).text
+    assert "There is no data yet" in untrained
+    assert "run tutorlens train" in untrained
+    steps.train(Study(study.path))
+    trained = report_of(study.path).text
+    for folder in ("turns", "tests", "surveys", "annotations"):
+        assert f"inbox/{folder}/" in trained
+
+
+def test_it_says_when_the_models_are_behind(study):
+    def scores(change):
+        rows = [{"student_id": n, "pretest": 20, "posttest": 20 + change + n % 3} for n in range(9)]
+        return as_csv(rows)
+
+    study.put("tests/a.csv", scores(5)).cli("run")
+    assert "Yes: scores rose 6.0 points" in report_of(study.path).text
+    behind = report_of(study.put("tests/a.csv", scores(-5)).build().path).text
+    assert "The models are behind the tables" in behind
+    study.cli("run")
+    fresh = report_of(study.path).text
+    assert "No: scores fell 4.0 points" in fresh
+    assert "behind" not in fresh
+
+
+def test_it_says_when_data_did_not_arrive_or_was_not_taken(study):
+    study.put("turns/a.csv", student_turns({"text": "a"})).build()
+    with published(Study(study.path)) as snapshot:
+        assert "No: 2 files waiting" in render(snapshot, waiting=2)
+    generation = Store(study.path).current()
+    record = BuildRecord.load(generation)
+    record.built_at = datetime.now(UTC) - timedelta(days=3)
+    record.save(generation)
+    assert "No: nothing new since" in report_of(study.path).text
+
+
+def test_input_stays_text(trained_once):
+    page = report_of(hostile_study(trained_once))
+    assert not page.tags & {"script", "img", "r"}
+    assert not [name for name, _ in page.attributes if name.startswith("on") or name == "src"]
+    assert all(link.startswith(("#", "data:")) for name, link in page.attributes if name == "href")
+    assert {SCRIPT, FORMULA} == set(page.rows("Corpus summary (2006, Table 1)"))
+    assert {SCRIPT, FORMULA} <= set(page.rows("The turns with most errors"))
+    assert IMAGE in page.text
+    assert "\x1b" not in page.html
+
+
+def test_the_page_stays_under_five_megabytes(study):
+    long = Grid("Long", ["Name"] * 3, "lll", [["<" * 1000] * 3] * 200, source="students")
+    with published(Study(study.build().path)) as snapshot:
+        page = replace(assemble(Facts(snapshot)), parts=[Part("a", "A", [long] * 25)])
+    html = to_html(page)
+    assert len(html.encode()) < 5_000_000
+    assert "of 200 rows. See <code>warehouse/students</code>" in html
