@@ -13,17 +13,17 @@ _ESCAPES = str.maketrans(
         # After a line break, LaTeX would take [ or * for an argument.
         **{special: f"{{{special}}}" for special in "[*"},
         "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
-        "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}",
+        "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}",
         "−": "$-$", "–": "--", "²": r"\textsuperscript{2}",
     }
 )  # fmt: skip
-_COLUMNS = {"l": "l", "r": "r", "w": r"p{12em}"}
+_COLUMNS = {"l": "l", "r": "r", "w": "p{16em}"}
 
 
 def write(snapshot: Snapshot, label: str, path: Path) -> None:
     simulated = ", simulated data" * snapshot.settings.simulated
     tables = ("\n".join(_table(grid, simulated)) for grid in _paper_tables(snapshot) if grid.rows)
-    head = f"% {label}\n% Needs \\usepackage{{booktabs,adjustbox}}."
+    head = f"% {label}\n% Needs \\usepackage{{booktabs,graphicx}}."
     path.write_text("\n\n".join([head, *tables]) + "\n", encoding="utf-8")
 
 
@@ -48,10 +48,10 @@ def _table(grid: Grid, remark: str) -> Iterator[str]:
     yield r"\begin{table}"
     yield r"\centering"
     yield rf"\caption{{{_text(f'{grid.title}{remark}. {grid.note}'.strip())}}}"
-    yield r"\begin{adjustbox}{max width=\linewidth, max totalheight=.85\textheight}"
+    yield r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
     yield rf"\begin{{tabular}}{{{''.join(_COLUMNS.get(align, '') for align in grid.align)}}}"
     yield from (r"\toprule", row(grid.headers), r"\midrule", *map(row, grid.rows), r"\bottomrule")
-    yield from (r"\end{tabular}", r"\end{adjustbox}", r"\end{table}")
+    yield from (r"\end{tabular}}", r"\end{table}")
 
 
 def _cell(cell: Cell) -> str:

@@ -70,7 +70,7 @@ def _arrival(facts: Facts) -> Answer:
 def _arrived(facts: Facts, is_unusual: bool) -> tuple[str, Tone]:
     """Each answer names its day, as the page may be read long after it was written."""
     record = facts.record
-    built = f"{record.built_at.astimezone(ZoneInfo(facts.settings.timezone)):%-d %b}"
+    built = record.built_at.astimezone(ZoneInfo(facts.settings.timezone)).strftime("%-d\xa0%b")
     if facts.waiting:
         return f"No: {counted(facts.waiting, 'file')} waiting since the build of {built}", "bad"
     if datetime.now(UTC) - record.built_at > _A_NIGHT:
@@ -149,20 +149,21 @@ def _satisfaction(facts: Facts) -> Answer:
     ordered = sorted(means, key=lambda row: -row.n)[:_MOST_FACTS]
     return Answer(
         question,
-        f"{_against_midpoint(means, (low + high) / 2)}{rating}",
+        f"{_against_midpoint(means, mean, low, high)}{rating}",
         [f"The mean of `{name}` over {counted(students, 'score')}.", *_differences(facts, name)],
         "outcomes",
         facts=[(row.condition, estimate(row.mean, row.low, row.high)) for row in ordered],
     )
 
 
-def _against_midpoint(means: list[ConditionMean], middle: float) -> str:
+def _against_midpoint(means: list[ConditionMean], mean: float, low: float, high: float) -> str:
     """Whether high is good depends on the instrument, so this gives no yes or no."""
+    middle = (low + high) / 2
     if all(row.low is not None and row.low > middle for row in means):
         return "Above the midpoint: "
     if all(row.high is not None and row.high < middle for row in means):
         return "Below the midpoint: "
-    return "They rate it "
+    return "Near the midpoint: " if abs(mean - middle) <= (high - low) / 10 else "They rate it "
 
 
 def _predictors(facts: Facts, topic: str, supply: str) -> Answer:
