@@ -1,0 +1,46 @@
+"""The Compose stack, checked without a Docker engine."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from compose_stack import DOCKER, configure
+
+pytestmark = [
+    pytest.mark.services,
+    pytest.mark.skipif(not shutil.which("docker-compose"), reason="needs docker-compose"),
+]
+
+
+def compose_config(env_file):
+    command = ["docker-compose", "-f", DOCKER / "compose.yaml", "--env-file", env_file]
+    return subprocess.run([*command, "config", "--format", "json"], capture_output=True, text=True)
+
+
+def test_there_are_no_default_secrets():
+    refused = compose_config(os.devnull)
+    assert refused.returncode != 0
+    assert "configure.sh" in refused.stderr
+
+
+def test_nothing_runs_as_root_or_listens_beyond_loopback(open_folder):
+    done = compose_config(configure(open_folder))
+    assert done.returncode == 0, done.stderr
+    services = json.loads(done.stdout)["services"]
+    assert all(service["user"].split(":")[0] not in {"0", "root"} for service in services.values())
+    published = [
+        (name, port["host_ip"]) for name, one in services.items() for port in one.get("ports", ())
+    ]
+    assert published == [("api-server", "127.0.0.1")]
+    assert services["worker"]["volumes"][0]["source"] == str(open_folder / "study")
+
+
+def test_the_image_copies_only_what_exists_and_the_context_lets_through():
+    allowed = (DOCKER / "Dockerfile.dockerignore").read_text().split()
+    lines = (DOCKER / "Dockerfile").read_text().splitlines()
+    copied = {name for line in lines if line.startswith("COPY") for name in line.split()[1:-1]}
+    assert copied == {name.removeprefix("!") for name in allowed if name.startswith("!")}
+    assert all((DOCKER.parent / name).exists() for name in copied)
