@@ -1,0 +1,123 @@
+"""The parts of running under Airflow that can be checked without starting it."""
+
+import socket
+import subprocess
+import sys
+from configparser import ConfigParser
+from datetime import UTC, date, datetime
+
+import psutil
+import pytest
+
+from airflow_runs import TUTORLENS, is_alive, wait_for
+from tutorlens import steps
+from tutorlens.errors import TutorlensError
+from tutorlens.orchestration.days import days_to_recompute
+from tutorlens.orchestration.home import Home
+from tutorlens.settings import load_settings
+from tutorlens.simulate import write_study
+from tutorlens.study import Study
+
+MARCH_2 = datetime(2026, 3, 2, 17, tzinfo=UTC)
+
+
+def march(first, last):
+    return date(2026, 3, first), date(2026, 3, last)
+
+
+@pytest.mark.parametrize(
+    ("params", "run_type", "logical_date", "expected"),
+    [
+        ({}, "scheduled", MARCH_2, None),
+        ({"from": None, "to": None}, "manual", None, None),
+        ({}, "manual", datetime.now(UTC), None),
+        ({}, "manual", MARCH_2, march(2, 4)),
+        ({}, "backfill", MARCH_2, march(2, 4)),
+        ({"from": "2026-03-05", "to": "2026-03-09"}, "backfill", MARCH_2, march(5, 9)),
+        ({"from": "2026-03-05"}, "manual", None, (date(2026, 3, 5), date.max)),
+        ({"to": "2026-03-05"}, "manual", None, (date.min, date(2026, 3, 5))),
+    ],
+)
+def test_the_days_of_a_run_in_tokyo(params, run_type, logical_date, expected):
+    assert days_to_recompute(params, run_type, logical_date, "Asia/Tokyo") == expected
+
+
+def test_days_in_the_wrong_order_are_refused():
+    with pytest.raises(TutorlensError, match="`from` is after `to`"):
+        days_to_recompute({"from": "2026-03-05", "to": "2026-03-01"}, "manual", None, "UTC")
+
+
+@pytest.mark.parametrize("line", ["hour: 24", "most_batches: 0", "on_failure: mail me"])
+def test_impossible_settings_are_refused(line):
+    with pytest.raises(TutorlensError, match=f"nightly > {line.partition(':')[0]}"):
+        load_settings(f"nightly:\n  {line}".encode())
+
+
+def test_the_report_is_needed_when_missing_or_behind_and_not_after_a_backfill(tmp_path):
+    write_study(tmp_path, students=3)
+
+    def needed(days=None):
+        study = Study(tmp_path)
+        steps.build(study, days)
+        answer = steps.needs_report(study)
+        steps.report(study)
+        return answer
+
+    assert needed()
+    assert not needed()
+    assert not needed((date.min, date.max))
+    (tmp_path / "report/index.html").unlink()
+    assert needed()
+    (tmp_path / "inbox/turns/broken.csv").write_text("nothing,useful\n1,2\n")
+    assert needed()
+    with (tmp_path / "study.yaml").open("a") as settings:
+        settings.write("report: {file_names: true}\n")
+    assert needed()
+    steps.train(Study(tmp_path))
+    assert needed()
+
+
+def test_another_airflows_settings_are_not_inherited(tmp_path, monkeypatch):
+    monkeypatch.setenv("AIRFLOW__DATABASE__SQL_ALCHEMY_CONN", "sqlite:///theirs.db")
+    monkeypatch.setenv("AIRFLOW_CONFIG", "theirs.cfg")
+    monkeypatch.setenv("AIRFLOW_CONN_SMTP_DEFAULT", "ours")
+    env = Home(Study(tmp_path), 8080).environment()
+    assert not [value for value in env.values() if "theirs" in value]
+    assert env["AIRFLOW_CONN_SMTP_DEFAULT"] == "ours"
+
+
+@pytest.mark.services
+def test_a_second_start_keeps_the_secrets_and_the_teams_settings(tmp_path):
+    home, settings = Home(Study(tmp_path), 8080), ConfigParser()
+    home.prepare()
+    path, password = home.folder / "airflow.cfg", home.password()
+    edited = path.read_text().replace("parallelism = 4", "parallelism = 9")
+    path.write_text(edited)
+    home.prepare()
+    settings.read(path)
+    assert (path.read_text(), home.password()) == (edited, password)
+    assert settings["core"]["parallelism"] == "9"
+
+
+def test_a_port_in_use_is_refused_at_once(tmp_path):
+    (tmp_path / "inbox").mkdir()
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        command = [*TUTORLENS, "airflow", tmp_path, "--port", str(server.getsockname()[1])]
+        done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "choose another with --port" in done.stderr
+
+
+def test_children_end_even_if_their_parent_is_killed(tmp_path):
+    script = (
+        "import os, pathlib, time\n"
+        "from tutorlens.orchestration.processes import Processes\n"
+        "processes = Processes()\n"
+        "print(processes.start('x', ['sleep', '900'], os.environ, pathlib.Path('log').resolve()))\n"
+        "time.sleep(900)"
+    )
+    command = [sys.executable, "-u", "-c", script]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as parent:
+        child = psutil.Process(int(parent.stdout.readline()))
+        parent.kill()
+    assert wait_for(lambda: not is_alive(child), "the child to end", pause=0.05)

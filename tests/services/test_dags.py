@@ -1,0 +1,71 @@
+"""The DAG files under `airflow dags test`, with nothing set but the documented variables."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from airflow_runs import LIMIT_SECONDS, add_settings, assert_same_tables_as_cli, write_small_study
+from tutorlens.orchestration import MODELS, NIGHTLY
+
+pytestmark = pytest.mark.services
+
+ALERTS = """
+import os, pathlib
+def tell(context):
+    with pathlib.Path(os.environ["TUTORLENS_STUDY"], "told").open("a") as told:
+        print(context["ti"].task_id, context["ti"].try_number, context["exception"], file=told)
+"""
+
+
+@pytest.fixture(scope="module")
+def airflow(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    (home / "plugins").mkdir()
+    (home / "plugins/alerts.py").write_text(ALERTS)
+    env = {name: value for name, value in os.environ.items() if not name.startswith("AIRFLOW")}
+    env["AIRFLOW_HOME"] = str(home)
+    env["AIRFLOW__CORE__DAGS_FOLDER"] = str(Path(__file__).parents[2] / "dags")
+
+    def run(study, *arguments):
+        return subprocess.run(
+            [sys.executable, "-m", "airflow", *arguments],
+            env=env | {"TUTORLENS_STUDY": str(study)},
+            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=LIMIT_SECONDS,
+        )  # fmt: skip
+
+    run("", "db", "migrate").check_returncode()
+    return run
+
+
+@pytest.fixture
+def study(tmp_path):
+    folder = write_small_study(tmp_path / "study")
+    add_settings(folder, "  on_failure: alerts.tell")
+    return folder
+
+
+def test_each_dag_gives_the_tables_of_the_commands(airflow, study, tmp_path):
+    for dag in (NIGHTLY, MODELS):
+        done = airflow(study, "dags", "test", dag)
+        assert done.returncode == 0, done.stdout
+    assert_same_tables_as_cli(study, tmp_path / "cli")
+    assert (study / "report/index.html").exists()
+    assert not (study / "told").exists()
+
+
+def test_a_mistake_in_the_settings_fails_at_once_and_still_tells_the_team(airflow, study):
+    add_settings(study, "title: [unclosed")
+    assert airflow(study, "dags", "test", NIGHTLY).returncode == 1
+    assert (study / "told").read_text().startswith("find_arrivals 1 study.yaml, line")
+
+
+def test_another_error_is_retried_and_its_message_withheld(airflow, study):
+    (study / ".tutorlens").write_text("a file where the store's folder should be")
+    done = airflow(study, "dags", "test", NIGHTLY)
+    assert done.returncode == 1
+    told = (study / "told").read_text()
+    assert told.startswith("find_arrivals 3 NotADirectoryError (Not a directory)")
+    assert ".tutorlens/drafts" not in told + done.stdout
