@@ -1,5 +1,6 @@
 """The parts of running under Airflow that can be checked without starting it."""
 
+import multiprocessing
 import socket
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from tutorlens.orchestration.days import days_to_recompute
 from tutorlens.orchestration.home import Home
 from tutorlens.settings import load_settings
 from tutorlens.simulate import write_study
+from tutorlens.store.generations import Store
 from tutorlens.study import Study
 
 MARCH_2 = datetime(2026, 3, 2, 17, tzinfo=UTC)
@@ -121,3 +123,14 @@ def test_children_end_even_if_their_parent_is_killed(tmp_path):
         child = psutil.Process(int(parent.stdout.readline()))
         parent.kill()
     assert wait_for(lambda: not is_alive(child), "the child to end", pause=0.05)
+
+
+def test_an_overtaken_build_is_redone_in_a_process_that_may_have_no_children(tmp_path, monkeypatch):
+    """Celery's workers are such processes."""
+    write_study(tmp_path, students=3)
+    study = Study(tmp_path)
+    draft = steps.start_build(study)
+    Store(tmp_path).discard_drafts("*")
+    monkeypatch.setattr("tutorlens.build.draft._BATCH_BYTES", 1)
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+    assert steps.publish(study, draft).files_read == len(list(study.inbox.rglob("*.*")))

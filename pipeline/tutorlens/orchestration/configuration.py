@@ -1,5 +1,6 @@
 """What the DAG files take from the environment and from `study.yaml`."""
 
+import logging
 import os
 import re
 from collections.abc import Callable
@@ -18,6 +19,9 @@ from tutorlens.settings.nightly import NightlySettings
 from tutorlens.study import Study
 
 TABLES = Asset("tutorlens_tables")
+
+# Airflow logs at INFO, at which merely importing Great Expectations writes hundreds of lines.
+logging.getLogger("great_expectations").setLevel(logging.WARNING)
 
 _SCHEDULING_LINES = re.compile(rb"^(?:timezone|nightly) *:.*\n?(?:[ #\r\n].*\n?)*", re.MULTILINE)
 
