@@ -10,7 +10,7 @@ A page's fenced blocks run in order, in a new folder that holds the simulated de
     ... title=PATH  is written to that file first; yaml is checked only if that is a study.yaml
     ... no-run      does not run, but its `tutorlens` commands and options must exist
 
-Other languages are only shown.
+Other languages are only shown, and so are programs that install or serve, such as pip and docker.
 """
 
 import doctest
@@ -19,6 +19,7 @@ import shlex
 import shutil
 import subprocess
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 import click
@@ -36,7 +37,13 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SHELLS = {"sh", "bash", "shell"}
 FILE_COMMANDS = {"cat", "cp", "echo", "head", "ls", "mkdir", "mv"}
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+each_page = pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[pytest.mark.services] * (page.stem == "airflow"))
+        for page in PAGES
+    ],
+)
 
 
 @dataclass
@@ -97,8 +104,7 @@ def run_command(line, runs):
         run_tutorlens(arguments, runs and arguments[0] != "airflow")
     elif runs and program == "make":
         subprocess.run(["make", "--dry-run", "-C", ROOT, *arguments], check=True)
-    elif runs and program:
-        assert program in FILE_COMMANDS, f"mark the block of `{line}` as no-run"
+    elif runs and program in FILE_COMMANDS:
         subprocess.run(line, shell=True, check=True)
 
 
@@ -110,7 +116,8 @@ def run_tutorlens(arguments, runs):
     command = main.get_command(click.Context(main), arguments[0])
     assert command, f"there is no command {arguments[0]}"
     options = {name for option in command.params for name in option.opts + option.secondary_opts}
-    assert set(re.findall(r"(?<![\w-])--[\w-]+", " ".join(arguments))) <= {*options, "--help"}
+    own = takewhile(lambda word: word != "--", arguments)
+    assert set(re.findall(r"(?<![\w-])--[\w-]+", " ".join(own))) <= {*options, "--help"}
 
 
 def run_code(block, namespace):
@@ -130,6 +137,7 @@ def run_code(block, namespace):
 @each_page
 def test_the_examples_run(page, itspoke_demo, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("AIRFLOW_HOME", str(tmp_path / "airflow"))
     run_page(page.read_text(), itspoke_demo)
 
 
@@ -138,7 +146,7 @@ def test_the_examples_run(page, itspoke_demo, tmp_path, monkeypatch):
     [
         ("sh\ntutorlens show STUDY nobody", "No student"),
         ("sh no-run\ntutorlens build STUDY --since DAY", "--since"),
-        ("sh\npip install tutorlens", "no-run"),
+        ("sh\nmake nonsense", "nonsense"),
         ("yaml\nmax_scores: 40", "max_score"),
         ("python\nassert 1 == 2, 'ran'", "ran"),
         ("pycon\n>>> 1 + 1\n3", "failed"),

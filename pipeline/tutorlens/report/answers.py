@@ -75,6 +75,8 @@ def _arrived(facts: Facts, is_unusual: bool) -> tuple[str, Tone]:
         return f"No: {counted(facts.waiting, 'file')} waiting since the build of {built}", "bad"
     if datetime.now(UTC) - record.built_at > _A_NIGHT:
         return f"No: nothing new since {built}", "caution"
+    if record.set_aside and not record.rows_read:
+        return f"No: the input of {built} was set aside", "bad"
     if record.set_aside:
         return f"Partly: some input was set aside on {built}", "caution"
     if not record.rows_read:
@@ -90,7 +92,13 @@ def _learning(facts: Facts) -> Answer:
         return Answer(question, _NOT_YET, [NOT_TRAINED.text], "outcomes", "neutral")
     rows = facts.outcomes.conditions.learning
     if not rows or rows[0].change is None:
-        return Answer(question, "Not measured", [NO_LEARNING], "outcomes", "neutral")
+        return Answer(
+            question,
+            "Not measured",
+            ["Nobody analysed has both tests.", NO_LEARNING],
+            "outcomes",
+            "neutral",
+        )
     everyone = rows[0]
     headline, tone = _learned(everyone)
     figures: list[tuple[str, Cell]] = [
@@ -108,7 +116,7 @@ def _learned(row: Learning) -> tuple[str, Tone]:
     change = row.change or 0
     points = f"{number(abs(change), 1 if abs(change) >= 1 else 2)} points"
     if row.p is None:
-        return "Too little data to tell", "neutral"
+        return "The change cannot be tested yet", "neutral"
     if not is_clear(row.p):
         return "No clear change in scores", "caution"
     return (

@@ -62,7 +62,7 @@ def _blocks(facts: Facts, results: StudyResults) -> Iterator[Block]:
     means, *correlations = paper_tables(conditions)
     yield from (_learning(conditions), means, _omnibus(conditions), _comparisons(conditions))
     yield from correlations
-    if conditions.means:
+    if conditions.learning or facts.scales:
         yield from note_texts(conditions.notes)
     if results.left_out:
         name = f"Who is left out: {results.analysed:,} of {results.students:,} are analysed"
