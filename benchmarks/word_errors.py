@@ -67,13 +67,16 @@ def main(turns: int) -> None:
     for size, words in ((turns, 7), (turns // 20, 60)):
         said, heard = simulated_turns(size, words)
         ours, seconds, cpu = timed(with_tutorlens, said, heard)
+        # The first call also pays for taking its memory from the system.
+        again = timed(with_tutorlens, said, heard)[1]
         theirs, jiwer_seconds, jiwer_cpu = timed(with_jiwer, said, heard)
         if ours != theirs:
             raise click.ClickException(f"The counts differ: {ours} here, {theirs} from jiwer.")
         click.echo(
             f"{len(said):,} simulated turns of about {words} words: tutorlens {seconds:.2f} s, "
             f"jiwer {jiwer_seconds:.1f} s; {jiwer_seconds / seconds:.1f} times as fast "
-            f"({jiwer_cpu / cpu:.1f} times by CPU time). The counts agree."
+            f"({jiwer_cpu / cpu:.1f} times by CPU time, {jiwer_seconds / again:.1f} times on a "
+            "second call). The counts agree."
         )
 
 
