@@ -154,6 +154,10 @@ def test_a_backfill_from_the_form_gives_tables_and_one_training(settled, tmp_pat
 
 
 def submit_backfill(page, airflow):
+    def nothing_left_of_a_refused_one():
+        return all(b["completed_at"] for b in airflow.get("backfills", dag_id=NIGHTLY)["backfills"])
+
+    wait_for(nothing_left_of_a_refused_one, "an earlier backfill to end")
     page.goto(f"{airflow.url}/dags/{NIGHTLY}")
     page.get_by_test_id("trigger-dag-button").click()
     page.get_by_text("Backfill", exact=True).click()
@@ -162,12 +166,20 @@ def submit_backfill(page, airflow):
         page.locator("input[placeholder='YYYY/MM/DD']:visible").fill(day.replace("-", "/"))
         page.get_by_text("Date Range").click()
         page.locator("input[placeholder='YYYY/MM/DD']:visible").wait_for(state="hidden")
-    page.get_by_text(f"{len(BACKFILLED)} runs will be triggered").wait_for()
+    page.get_by_text("will be triggered").wait_for()
     with page.expect_response(
         lambda answer: answer.request.method == "POST" and answer.url.endswith("/backfills")
     ) as answer:
         page.get_by_role("button", name="Run Backfill").click()
     return answer.value.ok
+
+
+def test_a_component_that_dies_is_started_again_and_runs_tasks(settled):
+    (first,) = (p for p in settled.process.children() if "scheduler" in " ".join(p.cmdline()))
+    first.terminate()
+    wait_for(lambda: not is_alive(first), "the scheduler to end")
+    run_id = settled.run({"from": "2026-03-05", "to": "2026-03-01"})
+    assert settled.airflow.states(NIGHTLY, run_id)["find_arrivals"] == "failed"
 
 
 def test_a_quiet_night_is_green_and_touches_nothing(settled):

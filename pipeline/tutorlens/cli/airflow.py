@@ -44,6 +44,9 @@ def command(folder: Path, port: int, arguments: tuple[str, ...]) -> None:
             say(f"{dag} was paused, and will not run until you switch it on again.", err=True)
         say("Press Ctrl-C to stop.", err=True)
 
+    def when_restarted(name: str) -> None:
+        say(f"Airflow's {name} stopped, and was started again: see {home.log(name)}.", err=True)
+
     say("Starting Airflow, which can take a minute.", err=True)
-    launcher.serve(home, when_ready)
+    launcher.serve(home, when_ready, when_restarted)
     say("Airflow has stopped.", err=True)

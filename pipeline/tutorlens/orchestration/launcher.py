@@ -20,9 +20,12 @@ from tutorlens.store.files import private_files
 # The scheduler's log server cannot be kept to loopback, and the logs are on this disk anyway.
 _COMPONENTS = {"api-server": [], "dag-processor": [], "scheduler": ["--skip-serve-logs"]}
 _START_SECONDS = 600
+_MOST_RESTARTS, _WITHIN_SECONDS = 10, 600
 
 
-def serve(home: Home, when_ready: Callable[[list[str]], None]) -> None:
+def serve(
+    home: Home, when_ready: Callable[[list[str]], None], when_restarted: Callable[[str], None]
+) -> None:
     """Run until a signal comes. `when_ready` is given the DAGs that someone has paused."""
     with (
         private_files(),
@@ -32,11 +35,10 @@ def serve(home: Home, when_ready: Callable[[list[str]], None]) -> None:
     ):
         _refuse_taken_port(home.port)
         home.prepare()
-        for name, options in _COMPONENTS.items():
-            processes.start(name, [*AIRFLOW, name, *options], home.environment(), home.log(name))
+        for name in _COMPONENTS:
+            _start(name, home, processes)
         when_ready(_wait_until_ready(home, processes))
-        while True:
-            _watch(home, processes)
+        _keep_running(home, processes, when_restarted)
 
 
 def run_command(home: Home, arguments: Sequence[str]) -> NoReturn:
@@ -72,11 +74,17 @@ def _refuse_taken_port(port: int) -> None:
         ) from None
 
 
+def _start(name: str, home: Home, processes: Processes) -> None:
+    processes.start(name, [*AIRFLOW, name, *_COMPONENTS[name]], home.environment(), home.log(name))
+
+
 def _wait_until_ready(home: Home, processes: Processes) -> list[str]:
     deadline = time.monotonic() + _START_SECONDS
     with closing(Client(home.url, USER, home.password())) as client:
         while time.monotonic() < deadline:
-            _watch(home, processes)
+            time.sleep(0.5)
+            if ended := processes.ended():
+                raise TutorlensError(f"Airflow's {ended[0]} stopped: see {home.log(ended[0])}.")
             with suppress(httpx.HTTPError):
                 paused = client.paused_by_dag()
                 if {NIGHTLY, MODELS} <= paused.keys() and client.is_healthy():
@@ -86,7 +94,15 @@ def _wait_until_ready(home: Home, processes: Processes) -> list[str]:
     )
 
 
-def _watch(home: Home, processes: Processes) -> None:
-    time.sleep(0.5)
-    if ended := processes.ended():
-        raise TutorlensError(f"Airflow's {ended[0]} stopped: see {home.log(ended[0])}.")
+def _keep_running(home: Home, processes: Processes, when_restarted: Callable[[str], None]) -> None:
+    """Airflow counts on being restarted: on SQLite, a refused backfill can crash its scheduler."""
+    restarts: list[float] = []
+    while True:
+        time.sleep(0.5)
+        for name in processes.ended():
+            restarts = [at for at in restarts if time.monotonic() - at < _WITHIN_SECONDS]
+            if len(restarts) == _MOST_RESTARTS:
+                raise TutorlensError(f"Airflow's {name} keeps stopping: see {home.log(name)}.")
+            restarts.append(time.monotonic())
+            _start(name, home, processes)
+            when_restarted(name)

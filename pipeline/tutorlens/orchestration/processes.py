@@ -23,8 +23,8 @@ class Processes:
         )  # fmt: skip
 
     def start(self, name: str, command: Sequence[str], env: Mapping[str, str], log: Path) -> int:
-        """Gives the process's id. It works in the folder of its log."""
-        with log.open("w") as output:
+        """Gives the process's id. It works in the folder of its log, which a restart continues."""
+        with log.open("a" if name in self._children else "w") as output:
             self._children[name] = subprocess.Popen(
                 command, env=env, cwd=log.parent, process_group=self._guard.pid,
                 stdin=subprocess.DEVNULL, stdout=output, stderr=output,
