@@ -26,6 +26,7 @@ def build_until(folder, point, fate):
     """The exit status of a build that meets its fate at its `point`th change to the disk."""
     if child := os.fork():
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    signal.alarm(120)
     changes = count(1)
 
     def watch(event, _):

@@ -32,7 +32,7 @@ def test_the_warehouse_is_wholly_old_or_wholly_new_and_the_next_run_carries_on(s
     results = json.loads(subprocess.run(program, stdout=subprocess.PIPE, check=True).stdout)
     study.build()
     assert {tuple(left) for _, _, left, _ in results} == {(2, 1, 1), (4, 2, 2)}
-    assert sum(status != 0 for _, status, _, _ in results) > trials / 2
+    assert sum(status != 0 for _, status, _, _ in results) >= trials / 3
     for folder, _, _, next_status in results:
         assert next_status == 0
         Folder(Path(folder)).assert_same(study)

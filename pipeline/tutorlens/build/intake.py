@@ -22,7 +22,6 @@ from tutorlens.store.ledger import Delivered, Fault, Segment, Version
 from tutorlens.store.withdrawn import Withdrawn
 
 SEGMENT_ROWS, SEGMENT_BYTES = 200_000, 48_000_000
-_PROBLEM_SCHEMA = pl.DataFrame(schema=PROBLEM_TYPES).to_arrow().schema
 
 
 class Intake(msgspec.Struct):
@@ -112,8 +111,8 @@ class _Packer:
     def add(self, kind: str, delivery: int, piece: Piece) -> None:
         origin = delivery * READINGS_PER_DELIVERY + piece.reading
         if piece.faults:
-            listed = [{"origin": origin, "line": line, "reason": why} for line, why in piece.faults]
-            self._hold(PROBLEMS, pa.Table.from_pylist(listed, _PROBLEM_SCHEMA))
+            listed = [(origin, line, None, reason) for line, reason in piece.faults]
+            self._hold(PROBLEMS, pl.DataFrame(listed, PROBLEM_TYPES, orient="row").to_arrow())
         if (rows := piece.rows(origin)) is not None:
             self._hold(kind, rows)
 

@@ -185,7 +185,7 @@ def _proposed(path: Path, inspection: Inspection, settings: Settings) -> list[st
 
 
 def _headers(path: Path, settings: Settings) -> list[str]:
-    with suppress(UnreadableError):
+    with suppress(UnreadableError, OSError):
         for block in read_blocks(path, ReadOptions(proposal.HEADER_WORDS, settings.encoding)):
             return [header for header in block.headers if header]
     return []

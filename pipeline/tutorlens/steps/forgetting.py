@@ -66,6 +66,8 @@ def _erase(study: Study, choose: Callable[[Ledger], Erasure]) -> tuple[BuildOutc
         store.tidy(wait_for_readers=True)
         page.unlink(missing_ok=True)
         ledger = store.ledger()
+        if left := [p for p in store.root.glob("*/*") if p != store.current()]:
+            raise TutorlensError(f"{left[0]} may hold forgotten rows and is still there: delete it.")
     if was_trained:
         train(study)
     if had_report:

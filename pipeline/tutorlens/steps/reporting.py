@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from tutorlens.steps.standing import status
 from tutorlens.store import files, fingerprints
 from tutorlens.store.generations import LEDGER, Store
 from tutorlens.store.ledger import Ledger
@@ -22,7 +23,7 @@ def report(study: Study) -> Path:
     path, store = report_path(study), Store(study.folder)
     # Written while pinned, so that `forget` waits for it and then deletes it.
     with files.private_files(), store.pinned() as generation:
-        page = render(Snapshot.open(generation, study.settings))
+        page = render(Snapshot.open(generation, study.settings), len(status(study).waiting))
         path.parent.mkdir(exist_ok=True)
         files.write_bytes(path, page.encode())
         files.write_bytes(store.root / _STAMP, _stamp(study, generation, page.encode()))
