@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 import click
 import numpy as np
 import pandas as pd
-from benchmarks.timing import measure
 from statsmodels.regression.linear_model import OLS
 
+from benchmarks.timing import measure
 from tutorlens import steps
 from tutorlens.analysis import paradise
 from tutorlens.settings import Settings

@@ -1,5 +1,7 @@
 """Timing a whole process, and its children's memory with its own."""
 
+import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -7,6 +9,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
@@ -25,6 +28,8 @@ class Run:
 def measure(command: Sequence[object]) -> Run:
     """Raises CalledProcessError if the command does not exit with 0."""
     arguments, peaks, finished = [str(part) for part in command], [0], threading.Event()
+    # What the last run left unwritten must not be charged to this one.
+    os.sync()
     began = time.perf_counter()
     with psutil.Popen(arguments, stdout=subprocess.DEVNULL) as process:
 
@@ -45,3 +50,16 @@ def measure(command: Sequence[object]) -> Run:
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, arguments)
     return Run(seconds, max(peaks) / 1e6)
+
+
+def fresh_build(study: Path) -> Run:
+    """Builds from nothing but the inbox."""
+    shutil.rmtree(study / ".tutorlens", ignore_errors=True)
+    for link in ("warehouse", "models"):
+        (study / link).unlink(missing_ok=True)
+    return measure([*TUTORLENS, "build", study])
+
+
+def show(title: str, run: Run, beside: Run | None = None) -> None:
+    ratio = f"{run.seconds / beside.seconds:6.2f} times the time" if beside else ""
+    print(f"{title:42}{run.seconds:8.2f} s{run.peak_mb:7.0f} MB{ratio}", flush=True)

@@ -1,3 +1,3 @@
-from tutorlens.cli import main
+from tutorlens.cli import run
 
-main()
+run()

@@ -21,7 +21,7 @@ from tutorlens.store.archive import PROBLEMS, Archive
 from tutorlens.store.ledger import Delivered, Fault, Segment, Version
 from tutorlens.store.withdrawn import Withdrawn
 
-SEGMENT_ROWS, SEGMENT_BYTES = 200_000, 48_000_000
+SEGMENT_ROWS, SEGMENT_BYTES = 100_000, 32_000_000
 
 
 class Intake(msgspec.Struct):

@@ -70,10 +70,23 @@ def _archived(draft: Draft, entries: pl.DataFrame, ledger: Ledger, kind: str) ->
     dialogues = entries.select(DIALOGUE_KEY).unique(maintain_order=True).with_row_index("dialogue")
     archive = Archive(draft.folder)
     return stacked(
-        archive.read_around(name, spans).join(dialogues, DIALOGUE_KEY, maintain_order="left")
+        _numbered(archive.read_around(name, spans), dialogues)
         for (name,), spans in entries.partition_by("segment", as_dict=True).items()
         if ledger.segments[name].kind == kind
     )
+
+
+def _numbered(rows: pl.DataFrame, dialogues: pl.DataFrame) -> pl.DataFrame:
+    """The rows of these dialogues. A dialogue's rows tend to be together, so runs are looked up."""
+    opens = rows.select(
+        pl.any_horizontal(pl.col(n).ne_missing(pl.col(n).shift()) for n in DIALOGUE_KEY)
+    ).to_series()
+    runs = (
+        rows.select(DIALOGUE_KEY)
+        .filter(opens)
+        .join(dialogues, DIALOGUE_KEY, "left", maintain_order="left")
+    )
+    return rows.with_columns(runs["dialogue"].gather(opens.cum_sum() - 1)).drop_nulls("dialogue")
 
 
 def load_summaries(draft: Draft, parts: list[str]) -> tuple[Summary, pl.DataFrame]:

@@ -20,7 +20,7 @@ from tutorlens.store.ledger import Ledger
 from tutorlens.store.withdrawn import Withdrawn
 
 # A part is measured whole, so these bound a worker's memory.
-PART_ROWS, PART_BYTES = 200_000, 48_000_000
+PART_ROWS, PART_BYTES = 125_000, 32_000_000
 # The dialogues that the build may lose, because it was asked to forget rows of theirs.
 ERASED = "erased.arrow"
 _ASSIGNMENT_TYPES = {**dict.fromkeys(DIALOGUE_KEY, pl.String), "part": pl.Int64}

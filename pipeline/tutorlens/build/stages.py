@@ -9,18 +9,20 @@ from tutorlens.build.parts import measure_batch
 from tutorlens.build.plan import plan_parts
 from tutorlens.build.tables import tables_stand, write_tables
 from tutorlens.build.validation import validate_tables
-from tutorlens.build.workers import Workers
+from tutorlens.build.workers import WORTH_WORKERS, Workers
 from tutorlens.quality.gate import load_validator
 from tutorlens.store import files
 
 
 def complete(draft: Draft) -> None:
-    """Every stage, in this process and its workers."""
-    with closing(Workers()) as workers, ThreadPoolExecutor(1) as background:
-        if len(draft.order.batches) > 2:
+    """Every stage, in this process and its workers. The validator loads meanwhile."""
+    with ThreadPoolExecutor(1) as background, closing(Workers()) as workers:
+        if len(draft.order.batches) >= WORTH_WORKERS:
             background.submit(load_validator)
         workers.run("Reading", ingest_batch, draft, len(draft.order.batches))
-        workers.run("Measuring", measure_batch, draft, len(plan_parts(draft)))
+        if stale := plan_parts(draft):
+            background.submit(load_validator)
+        workers.run("Measuring", measure_batch, draft, len(stale))
     assemble_and_validate(draft)
 
 

@@ -1,5 +1,6 @@
 """Running a stage's batches: here if there is little to do, and otherwise on every core."""
 
+import multiprocessing
 import os
 import threading
 import time
@@ -13,7 +14,15 @@ from tutorlens.build.draft import Draft
 
 # Each worker holds a part in memory, and beyond this many the disk is the limit.
 _MOST_WORKERS = 8
-_ONE_THREAD = dict.fromkeys(["POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+WORTH_WORKERS = 3
+_WORKER_ENVIRONMENT = {
+    **dict.fromkeys(["POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
+    # The next part needs the memory that the last one freed. Handing it back to the system in
+    # between, as the allocators of C, Arrow and Polars would, costs a sixth of the time.
+    **dict.fromkeys(["MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"], "32000000"),
+    "MIMALLOC_PURGE_DELAY": "2000",
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:2000,muzzy_decay_ms:0,narenas:1",
+}
 
 
 class Workers:
@@ -26,9 +35,14 @@ class Workers:
         self, title: str, stage: Callable[[Draft, int], None], draft: Draft, batches: int
     ) -> None:
         cores = min(loky.cpu_count(), _MOST_WORKERS)
-        if self._pool is None and batches > 2 and cores > 1:
+        # A Celery task, for one, is not allowed to start processes.
+        may_start = not multiprocessing.current_process().daemon
+        if self._pool is None and batches >= WORTH_WORKERS and cores > 1 and may_start:
             self._pool = loky.ProcessPoolExecutor(
-                cores, initializer=_end_with_parent, initargs=(os.getpid(),), env=_ONE_THREAD
+                cores,
+                initializer=_end_with_parent,
+                initargs=(os.getpid(),),
+                env=_WORKER_ENVIRONMENT,
             )
         with tqdm(
             desc=title, total=batches, unit="batch", disable=None, leave=False, delay=1

@@ -1,5 +1,6 @@
 """The `tutorlens` command. Each subcommand is the `command` of the module with its name."""
 
+import gc
 import sys
 from importlib import import_module
 
@@ -46,3 +47,13 @@ def main() -> None:
       1  failed; what was published before stands
       2  wrong usage
     """
+
+
+def run() -> None:
+    """The program. Our libraries make a million lasting objects, and little garbage in cycles."""
+    gc.set_threshold(200_000)
+    try:
+        main()
+    finally:
+        # Searching them all once more would delay the exit by most of a second.
+        gc.freeze()

@@ -38,6 +38,7 @@ def command(folder: Path) -> None:
     if record:
         if record.coverage:
             say(f"\n{_coverage(record.coverage)}")
+        say_some(record.notes)
         say(f"\n{counted(record.open_problems, 'open problem')}")
         say_some([str(group) for group in record.problems])
 

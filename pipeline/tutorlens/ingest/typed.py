@@ -34,6 +34,8 @@ class Typed:
     raw: pl.DataFrame
 
     def faults_of(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if self.faults.is_empty():
+            return self.faults
         return self.faults.join(rows.select("row"), on="row", how="semi")
 
 

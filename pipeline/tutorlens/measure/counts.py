@@ -1,5 +1,6 @@
 """A dialogue reduced to one row of counts, which add up to students, corpora and days."""
 
+import numpy as np
 import polars as pl
 
 from tutorlens.measure.turns import IS_TURN, turn_of
@@ -17,6 +18,7 @@ _ERROR_COUNTS = (
     "reference_words", "substitutions", "deletions", "insertions",
     "reference_concepts", "concept_errors",
 )  # fmt: skip
+_NO_MOMENT = np.iinfo(np.int64).min
 
 
 def known_sum(values: pl.Expr) -> pl.Expr:
@@ -90,11 +92,17 @@ def _speaker_counts(turns: pl.DataFrame, speaker: str, label_sets: list[LabelSet
 
 def _timed_minutes(turns: pl.DataFrame, idle_minutes: float) -> pl.LazyFrame:
     """The gaps between a dialogue's successive timestamps, less the idle ones."""
-    moments = pl.concat(
-        turns.lazy().select("dialogue", moment=pl.col(edge).dt.epoch("us")).drop_nulls()
-        for edge in ("start", "end")
-    )
-    gaps = pl.col("moment").sort().diff()
-    active = gaps.filter(gaps <= idle_minutes * 60e6).sum() / 60e6
-    spans = pl.max("moment") > pl.min("moment")
-    return moments.group_by("dialogue").agg(timed_minutes=pl.when(spans).then(active))
+    edges = turns.select(pl.col("start", "end").dt.epoch("us").fill_null(_NO_MOMENT))
+    moments = pl.DataFrame(
+        {
+            "dialogue": turns["dialogue"].to_numpy().repeat(2),
+            "moment": edges.to_numpy(order="c").ravel(),
+        }
+    ).filter(pl.col("moment") != _NO_MOMENT)
+    gap = pl.when(pl.col("dialogue") == pl.col("dialogue").shift()).then(pl.col("moment").diff())
+    gaps = moments.select("dialogue", gap=gap)
+    if (gaps["gap"] < 0).any():
+        gaps = moments.sort("dialogue", "moment").select("dialogue", gap=gap)
+    active = pl.col("gap") * (pl.col("gap") <= idle_minutes * 60e6)
+    passing = gaps.lazy().filter(pl.col("gap") > 0)
+    return passing.group_by("dialogue").agg(timed_minutes=active.sum() / 60e6)

@@ -3,7 +3,6 @@
 import numpy as np
 import polars as pl
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 from rapidfuzz.distance import LCSseq, Levenshtein
 from rapidfuzz.process import cpdist
@@ -14,7 +13,7 @@ from tutorlens.settings.study import WordSettings
 
 WORD_ERRORS = ("reference_words", "substitutions", "deletions", "insertions")
 _SURROGATES = range(0xD800, 0xE000)
-_CHARACTERS = 0x110000 - len(_SURROGATES)
+_CHARACTERS = 0x10FFFF - len(_SURROGATES)
 
 
 def word_errors(
@@ -22,20 +21,17 @@ def word_errors(
 ) -> pl.DataFrame:
     """The WORD_ERRORS of each pair. They are null where a side is over the limit of words."""
     pairs = len(references)
-    spelled = _spelled(split_words(pl.concat([references, hypotheses]), rules))
-    if spelled is None:
+    words = split_words(pl.concat([references, hypotheses]), rules)
+    encoded = words.words.flatten().dictionary_encode()
+    if len(encoded.dictionary) > _CHARACTERS:
         halves = (slice(pairs // 2), slice(pairs // 2, None))
         return pl.concat(word_errors(references[h], hypotheses[h], rules) for h in halves)
-    said, heard = spelled[:pairs], spelled[pairs:]
-    length, heard_length = (pc.utf8_length(side).to_numpy() for side in (said, heard))
+    starts = words.starts()
+    length, heard_length = np.diff(starts).reshape(2, pairs)
+    said, heard = _spelled(words, encoded.indices, starts).reshape(2, pairs)
     fits = np.maximum(length, heard_length) <= TURN_WORDS
-    differ = np.flatnonzero(fits & pc.not_equal(said, heard).to_numpy(zero_copy_only=False))
     distance, paired = np.zeros((2, pairs), np.int64)
-    distance[differ], paired[differ] = _align(
-        *(side.take(differ).to_numpy(zero_copy_only=False) for side in (said, heard)),
-        length[differ],
-        heard_length[differ],
-    )
+    distance[fits], paired[fits] = _align(said[fits], heard[fits], length[fits], heard_length[fits])
     deletions = np.maximum(length - heard_length, 0) + paired
     insertions = np.maximum(heard_length - length, 0) + paired
     counts = (length, distance - deletions - insertions, deletions, insertions)
@@ -43,21 +39,13 @@ def word_errors(
     return errors if fits.all() else errors.select(pl.when(pl.Series(fits)).then(pl.all()))
 
 
-def _spelled(words: Words) -> pa.Array | None:
-    """Each text as a string with one character a word, or None if the characters run out."""
-    encoded = words.words.flatten().dictionary_encode()
-    if len(encoded.dictionary) > _CHARACTERS:
-        return None
-    points = encoded.indices.to_numpy().astype("<u4")
+def _spelled(words: Words, ids: pa.Array, starts: NDArray[np.int64]) -> NDArray[np.object_]:
+    """Each text as a string with one character a word, which is what rapidfuzz is fastest on."""
+    by_piece = pa.LargeListArray.from_arrays(words.words.offsets, ids)
+    points = by_piece.take(words.pieces).flatten().to_numpy() + 1
     points[points >= _SURROGATES.start] += len(_SURROGATES)
-    utf8 = points.tobytes().decode("utf-32-le").encode()
-    widths = 1 + np.searchsorted([0x80, 0x800, 0x10000], points, side="right")
-    ends = np.concatenate([[0], np.cumsum(widths)])[words.words.offsets.to_numpy()]
-    pieces = pa.LargeStringArray.from_buffers(
-        len(words.words), pa.py_buffer(ends), pa.py_buffer(utf8)
-    )
-    texts = pa.LargeListArray.from_arrays(words.offsets, pieces.take(words.pieces))
-    return pc.binary_join(texts, pa.scalar("", pa.large_string()))
+    ended = np.insert(points, starts[1:], 0).astype("<u4").tobytes().decode("utf-32-le")
+    return np.fromiter(ended.split("\0"), object, len(starts) - 1)
 
 
 def _align(

@@ -6,7 +6,7 @@ from tutorlens.ingest.limits import TURN_WORDS
 from tutorlens.ingest.problems import problems_at
 from tutorlens.measure.concepts import concept_errors
 from tutorlens.measure.recognition import word_errors
-from tutorlens.measure.words import split_words
+from tutorlens.measure.words import count_words
 from tutorlens.settings import Settings
 
 IS_TURN = pl.col("aside") == 0
@@ -34,7 +34,7 @@ def score_turns(rows: pl.DataFrame, settings: Settings) -> tuple[pl.DataFrame, p
     rows = rows.with_columns(*_spread(errors, aligned), *_spread(concepts, understood))
     uncounted = marks["worded"] & rows["reference_words"].is_null()
     texts = rows.select(text, asr).filter(uncounted).select(pl.coalesce(text, asr)).to_series()
-    counts = pl.DataFrame({"words": split_words(texts, settings.words).counts()})
+    counts = pl.DataFrame({"words": count_words(texts, settings.words)})
     edits = pl.col("substitutions") + pl.col("deletions") + pl.col("insertions")
     length = pl.col("reference_words")
     scored = rows.with_columns(

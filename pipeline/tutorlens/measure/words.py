@@ -27,7 +27,10 @@ _APOSTROPHES_AND_INVISIBLES = r"['’‘ʼ`´＇[\p{Cf}--\u200b]\p{Variation_Sel
 _MINUS = "[−‐‑‒–﹣－]"
 # Most pieces are one word with perhaps a stop after it, and need none of the rules above.
 _STOPS = ".,;:!?"
-_PLAIN = r"^[a-zß-öø-ÿ]*$"
+_LATIN = "A-Za-zÀ-ÖØ-öø-ÿ"
+_PLAIN = rf"^[{_LATIN}]+$"
+_PIECE = rf"[(\"]?(?:[{_LATIN}][{_LATIN}'’]*|[0-9]+)[{_STOPS})\"]*"
+_ONE_WORD_A_PIECE = rf"^{_PIECE}(?: {_PIECE})*$"
 
 
 @dataclass(frozen=True)
@@ -38,16 +41,26 @@ class Words:
     pieces: NDArray[np.int32]
     words: pa.LargeListArray
 
-    def counts(self) -> NDArray[np.int64]:
+    def starts(self) -> NDArray[np.int64]:
+        """The words before each text, and last of all texts."""
         sizes = pc.list_value_length(self.words).to_numpy()
-        running = np.concatenate([[0], np.cumsum(sizes[self.pieces])])
-        return np.diff(running[self.offsets])
+        return np.concatenate([[0], np.cumsum(sizes[self.pieces])])[self.offsets]
 
     def sentences(self) -> list[list[str]]:
         flat = self.words.take(self.pieces).flatten()
-        offsets = np.concatenate([[0], np.cumsum(self.counts())])
-        sentences: list[list[str]] = pa.LargeListArray.from_arrays(offsets, flat).to_pylist()
+        sentences: list[list[str]] = pa.LargeListArray.from_arrays(self.starts(), flat).to_pylist()
         return sentences
+
+
+def count_words(texts: pl.Series, rules: WordSettings) -> NDArray[np.int64]:
+    """In a text whose pieces are each one word, it is enough to count the spaces."""
+    plain = texts.str.contains(_ONE_WORD_A_PIECE) & (not rules.ignore and not rules.spellings)
+    _, offsets, utf8 = texts.filter(plain).rechunk().to_arrow().buffers()
+    spaces = np.flatnonzero(np.frombuffer(utf8, np.uint8) == ord(" "))
+    counts, is_plain = np.empty(len(texts), np.int64), plain.to_numpy()
+    counts[is_plain] = 1 + np.diff(np.searchsorted(spaces, np.frombuffer(offsets, np.int64)))
+    counts[~is_plain] = np.diff(split_words(texts.filter(~plain), rules).starts())
+    return counts
 
 
 def split_words(texts: pl.Series, rules: WordSettings | None = None) -> Words:
@@ -67,7 +80,7 @@ def split_words(texts: pl.Series, rules: WordSettings | None = None) -> Words:
 def _normalised(pieces: pl.Series) -> pl.Series:
     lower = pieces.str.to_lowercase()
     bare = lower.str.strip_chars_end(_STOPS)
-    plain = bare.str.contains(_PLAIN) & (bare != "")
+    plain = bare.str.contains(_PLAIN)
     other = (
         lower.filter(~plain)
         .str.normalize("NFC")

@@ -38,13 +38,11 @@ def build(study: Study, days: Days | None = None) -> BuildOutcome:
         return build_locked(study, days, Erasure())
 
 
-def build_locked(
-    study: Study, days: Days | None, erasure: Erasure, most_batches: int = _LOCAL_BATCHES
-) -> BuildOutcome:
+def build_locked(study: Study, days: Days | None, erasure: Erasure) -> BuildOutcome:
     Store(study.folder).discard_drafts(f"{_LOCAL_DRAFT}*")
     folder = draft_folder(study, f"{_LOCAL_DRAFT}_{files.unique_name()}")
     try:
-        draft = open_draft(study, folder, days, most_batches, erasure)
+        draft = open_draft(study, folder, days, _LOCAL_BATCHES, erasure)
         if not is_open(folder):
             return _outcome(study, changed=False)
         from tutorlens.build.stages import complete
@@ -113,8 +111,7 @@ def publish(study: Study, name: str) -> BuildOutcome:
             return _publish(study, draft)
         files.discard(draft.folder)
         days = [date.fromisoformat(day) for day in name.split("_")[2:]]
-        # One batch needs no worker processes, which a Celery task is not allowed to start.
-        return build_locked(study, (days[0], days[1]) if days else None, Erasure(), most_batches=1)
+        return build_locked(study, (days[0], days[1]) if days else None, Erasure())
 
 
 def _publish(study: Study, draft: Draft) -> BuildOutcome:

@@ -67,7 +67,9 @@ def _erase(study: Study, choose: Callable[[Ledger], Erasure]) -> tuple[BuildOutc
         page.unlink(missing_ok=True)
         ledger = store.ledger()
         if left := [p for p in store.root.glob("*/*") if p != store.current()]:
-            raise TutorlensError(f"{left[0]} may hold forgotten rows and is still there: delete it.")
+            raise TutorlensError(
+                f"{left[0]} may hold forgotten rows and is still there: delete it."
+            )
     if was_trained:
         train(study)
     if had_report:

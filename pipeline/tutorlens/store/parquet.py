@@ -21,12 +21,14 @@ def write_table(path: Path, table: Table, cells: pa.Table, provenance: dict[str,
         field.with_type(given) if _is_text(given) and field.type == pa.string() else field
         for field, given in ((field, cells[field.name].type) for field in declared)
     )
-    repetitive = [
-        c.name for c in table.columns if c.name not in _FREE_TEXT and c.type != "timestamp"
-    ]
-    searched = [c.name for c in table.columns if c.type == "date" or c.name in table.key]
+    rising = {c.name: "DELTA_BINARY_PACKED" for c in table.columns if c.type == "timestamp"}
     with pq.ParquetWriter(
-        path, stored, use_dictionary=repetitive, write_statistics=searched, store_schema=False
+        path,
+        stored,
+        use_dictionary=[name for name in table.names if name not in {*_FREE_TEXT, *rising}],
+        column_encoding=rising,
+        write_statistics=[c.name for c in table.columns if c.type == "date" or c.name in table.key],
+        store_schema=False,
     ) as writer:
         writer.write_table(cells.select(table.names).cast(stored))
         # Parquet stores every kind of Arrow text alike, so none need be copied into the declared one.

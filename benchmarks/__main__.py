@@ -1,0 +1,14 @@
+import subprocess
+import sys
+
+for name in (
+    "build",
+    "features",
+    "word_errors",
+    "models",
+    "questionnaire",
+    "report",
+    "airflow_build",
+):
+    print(f"\n== {name}", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
