@@ -57,13 +57,14 @@ def main(rows: int) -> None:
 
         other_shapes(Path(scratch) / "other", rows, plain)
         timed("check", "check")
-        timed("export", "export", Path(scratch) / "exported")
+        timed("train", "train")
+        timed("export with turns", "export", Path(scratch) / "exported", "--table", "turns")
         timed("show", "show", "s1")
         timed("forget a student", "forget", "--student", "s2")
         annotate_everywhere(study)
         timed("late labels scattered over every day", "build")
-        shutil.copytree(study / "inbox/turns", study / "inbox/turns-again")
-        (study / "inbox/turns-again").rename(study / "inbox/turns/again")
+        for path in list(study.glob("inbox/turns/*")):
+            shutil.copy(path, path.with_stem(f"{path.stem}-again"))
         timed("every file delivered again", "build")
 
 

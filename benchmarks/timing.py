@@ -34,7 +34,8 @@ def measure(command: Sequence[object]) -> Run:
     with psutil.Popen(arguments, stdout=subprocess.DEVNULL) as process:
 
         def sample() -> None:
-            family, samples = [process], 0
+            family: list[psutil.Process] = [process]
+            samples = 0
             while not finished.wait(_SAMPLE_SECONDS):
                 with suppress(psutil.Error):
                     # Listing the children costs far more than reading their sizes.

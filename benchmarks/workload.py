@@ -50,8 +50,8 @@ def daily_logs(rows: int, days: int, shape: Shape = SPOKEN) -> Iterator[pl.DataF
         row = np.arange(daily * shape.dialogue_rows)
         dialogue, place = day * daily + row // shape.dialogue_rows, row % shape.dialogue_rows
         offsets = (dialogue * 7919 % 30_000 + place * 15) * 1000 + random.integers(0, 999, len(row))
-        start = FIRST_DAY + timedelta(day) + pl.duration(milliseconds=pl.Series(offsets))
-        end = start + pl.duration(milliseconds=pl.Series(random.integers(800, 13_000, len(row))))
+        start = FIRST_DAY + timedelta(day) + pl.duration(milliseconds=pl.lit(offsets))
+        end = start + pl.duration(milliseconds=pl.lit(random.integers(800, 13_000, len(row))))
         frame = pl.select(
             student_id="s" + pl.Series(dialogue % students).cast(pl.String),
             dialogue_id="d" + pl.Series(dialogue).cast(pl.String),
@@ -122,5 +122,4 @@ def _speech(
     return pl.select(
         text=pl.when(event.ne_missing("timeout")).then(written),
         event=event,
-        **{name: pl.when(answered).then(cells) for name, cells in answers.items()},
-    )
+    ).with_columns(pl.when(answered).then(cells).alias(name) for name, cells in answers.items())

@@ -64,7 +64,7 @@ def _compact(document: dict[str, Any]) -> str:
 
 def _given(**entries: Any) -> dict[str, Any]:
     return {
-        key: value for key, value in entries.items() if value or value == 0 and value is not False
+        key: value for key, value in entries.items() if value or (value == 0 and value is not False)
     }
 
 
@@ -137,7 +137,8 @@ def _dictionary(catalogue: Catalogue, published: tuple[Table, ...]) -> Iterator[
             for i, label in instrument.items.items()
         )
         answers = f"Answers from {instrument.low} to {instrument.high}"
-        yield f"### {instrument.name}\n\n{instrument.citation}. {answers}.\n\n{'; '.join(marked)}.\n"
+        yield f"### {instrument.name}\n\n{instrument.citation}. {answers}.\n"
+        yield f"{'; '.join(marked)}.\n"
 
 
 def _rows(columns: list[Column]) -> str:

@@ -93,7 +93,8 @@ def test_bad_settings_name_their_fault(text, message):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_settings_as_people_save_them(encoding):
-    text = "Max-Score: '40'\r\nTimezone: america/new york\r\nDay first: Yes\r\ncarry:\r\nprimary_annotator: 007\r\n"
+    text = "Max-Score: '40'\r\nTimezone: america/new york\r\n"
+    text += "Day first: Yes\r\ncarry:\r\nprimary_annotator: 007\r\n"
     settings = load_settings(text.encode(encoding))
     assert (settings.max_score, settings.timezone) == (40, "America/New_York")
     assert (settings.day_first, settings.primary_annotator) == (True, "007")

@@ -11,8 +11,31 @@ from tutorlens.ingest import limits
 from tutorlens.ingest.formats import text
 
 ROW = {"student_id": "s1", "dialogue_id": "d1", "speaker": "user"}
-ODD = ["", " ", "NA", "-1", "1e999", "1,5", "1,234", "٣", "[", '["a"]', '{"a":[1]}', "é", "\t", "\\",
-       "a,b", "a\nb", '"', 'say "x"', "=1+1", "2026-02-30", "0001-01-01", "13/13/13", "9" * 30]  # fmt: skip
+ODD = [
+    "",
+    " ",
+    "NA",
+    "-1",
+    "1e999",
+    "1,5",
+    "1,234",
+    "٣",
+    "[",
+    '["a"]',
+    '{"a":[1]}',
+    "é",
+    "\t",
+    "\\",
+    "a,b",
+    "a\nb",
+    '"',
+    'say "x"',
+    "=1+1",
+    "2026-02-30",
+    "0001-01-01",
+    "13/13/13",
+    "9" * 30,
+]
 GOOD = {
     "student_id": "s1", "dialogue_id": "d1", "speaker": "user", "turn": "1", "start": "2026-03-02",
     "seconds": "2", "asr": "a", "event": "rejection", "concepts": "a=1", "correctness": "correct",

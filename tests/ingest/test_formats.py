@@ -173,69 +173,158 @@ IN_WORDS = [{name: WORDS[c - 1] if name in ITEMS else c for name, c in SURVEYS[0
 
 LAYOUTS = {
     "renamed": log(
-        [{"Who": {"tutor": "T", "student": "1.0"}[r["speaker"]], "Said": r["text"], **without([r], "speaker")[0], "text": "other"} for r in TURNS],
+        [
+            {
+                "Who": {"tutor": "T", "student": "1.0"}[r["speaker"]],
+                "Said": r["text"],
+                **without([r], "speaker")[0],
+                "text": "other",
+            }
+            for r in TURNS
+        ],
         columns={"speaker": "who", "text": "Said"},
         values={"speaker": {"t": "tutor", "1": "student"}},
     ),
     "filtered": log(
-        [*({**r, "run": "Real"} for r in TURNS), {**TURNS[0], "turn": 8}, {**TURNS[0], "turn": 9, "run": "real"}],
-        where={"run": "real"}, skip={"turn": [9]},
+        [
+            *({**r, "run": "Real"} for r in TURNS),
+            {**TURNS[0], "turn": 8},
+            {**TURNS[0], "turn": 9, "run": "real"},
+        ],
+        where={"run": "real"},
+        skip={"turn": [9]},
     ),
     "exchanges": log(
         without(exchanges(), "speaker"),
-        columns={"student_text": "text", "tutor_text": "Prompt", "tutor_start": "Asked"}, first="tutor",
+        columns={"student_text": "text", "tutor_text": "Prompt", "tutor_start": "Asked"},
+        first="tutor",
     ),
     "an entry for each speaker": (
         {"x.csv": as_csv(exchanges())},
         [
-            {"files": "x.csv", "kind": "turns", "columns": {"text": "Prompt", "start": "Asked"},
-             "constants": {"speaker": "tutor", "asr": "", "asr_confidence": "", "correctness": ""}},
+            {
+                "files": "x.csv",
+                "kind": "turns",
+                "columns": {"text": "Prompt", "start": "Asked"},
+                "constants": {
+                    "speaker": "tutor",
+                    "asr": "",
+                    "asr_confidence": "",
+                    "correctness": "",
+                },
+            },
             {"files": "x.csv", "kind": "turns", "constants": {"speaker": "student"}},
         ],
     ),
     "chats": ({"turns/chats.jsonl": json_lines(chats())}, []),
     "nested": log(
-        {"data": {"rows": [{**without([r], "text", "asr")[0], "Said": {"words": r["text"]}, "hyps": [{"t": r["asr"]}]} for r in TURNS]}},
-        "x.json", as_json, records="data.rows", columns={"text": "said.words", "asr": "hyps[0].t"},
+        {
+            "data": {
+                "rows": [
+                    {
+                        **without([r], "text", "asr")[0],
+                        "Said": {"words": r["text"]},
+                        "hyps": [{"t": r["asr"]}],
+                    }
+                    for r in TURNS
+                ]
+            }
+        },
+        "x.json",
+        as_json,
+        records="data.rows",
+        columns={"text": "said.words", "asr": "hyps[0].t"},
     ),
     "ids in the path": (
-        {f"logs/{s}/log-d1.csv": as_csv(without(TURNS[at : at + 4], "student_id", "dialogue_id")) for s, at in (("007", 0), ("12", 4))},
+        {
+            f"logs/{s}/log-d1.csv": as_csv(without(TURNS[at : at + 4], "student_id", "dialogue_id"))
+            for s, at in (("007", 0), ("12", 4))
+        },
         [{"files": "logs/{student_id}/log-{dialogue_id}.csv", "kind": "turns"}],
     ),
     "date and time apart": log(
-        [{**r, "day": f"{r['start']:%d.%m.%Y}", "clock": f"{r['start']:%H:%M:%S}", "start": ""} for r in TURNS],
+        [
+            {**r, "day": f"{r['start']:%d.%m.%Y}", "clock": f"{r['start']:%H:%M:%S}", "start": ""}
+            for r in TURNS
+        ],
         columns={"start": ["day", "clock"]},
     ),
-    "windows text": log(TURNS, writer=lambda r: as_csv(r).decode().encode("cp1252"), encoding="cp1252"),
-    "unicode text": log(TURNS, writer=lambda r: as_csv(r).decode().encode("utf-16"), encoding="utf-16"),
+    "windows text": log(
+        TURNS, writer=lambda r: as_csv(r).decode().encode("cp1252"), encoding="cp1252"
+    ),
+    "unicode text": log(
+        TURNS, writer=lambda r: as_csv(r).decode().encode("utf-16"), encoding="utf-16"
+    ),
     "epoch seconds": log(with_starts(seconds)),
-    "epoch milliseconds": log(with_starts(lambda t: seconds(t) * 1000), time_format="epoch_milliseconds"),
-    "spreadsheet days": log(with_starts(lambda t: seconds(t) / 86_400 + 25_569), time_format="spreadsheet_days"),
+    "epoch milliseconds": log(
+        with_starts(lambda t: seconds(t) * 1000), time_format="epoch_milliseconds"
+    ),
+    "spreadsheet days": log(
+        with_starts(lambda t: seconds(t) / 86_400 + 25_569), time_format="spreadsheet_days"
+    ),
     "offsets": log(
-        with_starts(lambda t: seconds(t, BEGAN)), time_format="offset_seconds", constants={"dialogue_start": str(BEGAN)}
+        with_starts(lambda t: seconds(t, BEGAN)),
+        time_format="offset_seconds",
+        constants={"dialogue_start": str(BEGAN)},
     ),
     "a pattern": log(with_starts(lambda t: f"{t:%y%m%d/%H%M%S}"), time_format="%y%m%d/%H%M%S"),
     "another zone": log(with_starts(lambda t: t + timedelta(hours=9)), timezone="Asia/Tokyo"),
     **{
         pattern: log(with_starts(lambda t, pattern=pattern: t.strftime(pattern)))
-        for pattern in ("%m/%d/%Y %I:%M:%S %p", "%d/%m/%y %H:%M:%S", "%a, %d %b %Y %H:%M:%S GMT",
-                        "%B %d, %Y 11:%M:%S.000 +01:00")
+        for pattern in (
+            "%m/%d/%Y %I:%M:%S %p",
+            "%d/%m/%y %H:%M:%S",
+            "%a, %d %b %Y %H:%M:%S GMT",
+            "%B %d, %Y 11:%M:%S.000 +01:00",
+        )
     },
     "long tests": (
-        {"tests/x.csv": as_csv([{"student_id": r["student_id"], "test": t, "score": r[t]} for r in TESTS for t in ("pretest", "posttest")])},
+        {
+            "tests/x.csv": as_csv(
+                [
+                    {"student_id": r["student_id"], "test": t, "score": r[t]}
+                    for r in TESTS
+                    for t in ("pretest", "posttest")
+                ]
+            )
+        },
         [],
     ),
-    "a column an item": ({"x.csv": as_csv(SITTINGS)}, [{"files": "x.csv", "kind": "tests", "answer_key": KEY}]),
-    "a row an item": ({"x.csv": as_csv(ANSWER_ROWS)}, [{"files": "x.csv", "kind": "tests", "answer_key": KEY}]),
+    "a column an item": (
+        {"x.csv": as_csv(SITTINGS)},
+        [{"files": "x.csv", "kind": "tests", "answer_key": KEY}],
+    ),
+    "a row an item": (
+        {"x.csv": as_csv(ANSWER_ROWS)},
+        [{"files": "x.csv", "kind": "tests", "answer_key": KEY}],
+    ),
     "google forms": (
-        {"x.csv": as_csv([{"Timestamp": "2026/03/14 1:00:00 PM", **{f"How so? [{k}]": v for k, v in IN_WORDS[0].items()}}])},
-        [{"files": "x.csv", "kind": "surveys", "columns": {k: f"How so? [{k}]" for k in IN_WORDS[0]}}],
+        {
+            "x.csv": as_csv(
+                [
+                    {
+                        "Timestamp": "2026/03/14 1:00:00 PM",
+                        **{f"How so? [{k}]": v for k, v in IN_WORDS[0].items()},
+                    }
+                ]
+            )
+        },
+        [
+            {
+                "files": "x.csv",
+                "kind": "surveys",
+                "columns": {k: f"How so? [{k}]" for k in IN_WORDS[0]},
+            }
+        ],
     ),
     "one sheet for two kinds": (
         {"x.xlsx": workbook({"Log": TURNS, "People": [{**TESTS[0], **SURVEYS[0]}, TESTS[1]]})},
-        [{"files": "x.xlsx", "kind": kind, "sheet": "log" if kind == "turns" else "people"} for kind in STUDY],
+        [
+            {"files": "x.xlsx", "kind": kind, "sheet": "log" if kind == "turns" else "people"}
+            for kind in STUDY
+        ],
     ),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", LAYOUTS)

@@ -64,7 +64,7 @@ def test_identifiers_are_text(study):
 def test_a_stray_quotation_mark_swallows_no_row(study, separator, last):
     texts = ['"well', "middle", last]
     rows = [
-        "student_id dialogue_id speaker text".split(),
+        ["student_id", "dialogue_id", "speaker", "text"],
         *(["s1", "d1", "user", t] for t in texts),
     ]
     study.put("turns/a.tsv", "".join(separator.join(row) + "\n" for row in rows)).build()

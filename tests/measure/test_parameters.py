@@ -141,8 +141,28 @@ def test_scales_are_scored_per_dialogue_and_averaged_per_student(new_study):
     assert study.only("mine_mean") == 4.25
 
 
-FIRST = "certain certain uncertain uncertain uncertain neutral neutral neutral certain".split()
-SECOND = "certain neutral uncertain uncertain neutral neutral neutral uncertain certain".split()
+FIRST = [
+    "certain",
+    "certain",
+    "uncertain",
+    "uncertain",
+    "uncertain",
+    "neutral",
+    "neutral",
+    "neutral",
+    "certain",
+]
+SECOND = [
+    "certain",
+    "neutral",
+    "uncertain",
+    "uncertain",
+    "neutral",
+    "neutral",
+    "neutral",
+    "uncertain",
+    "certain",
+]
 
 
 def marks(annotator, labels):

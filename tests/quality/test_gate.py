@@ -26,15 +26,35 @@ def one_cell(column, value):
 
 CORRUPTIONS = [
     ("students", one_cell("correct_percent", 60), "correctness percentages sum to 100"),
-    ("students", one_cell("transcribed_percent", 101), "transcribed_percent is at least 0 and at most 100"),
+    (
+        "students",
+        one_cell("transcribed_percent", 101),
+        "transcribed_percent is at least 0 and at most 100",
+    ),
     ("students", one_cell("word_error_rate", float("nan")), "word_error_rate is at least 0"),
     ("students", one_cell("cluster", None), "cluster is never null"),
-    ("students", one_cell("student_turns", 3), "each student's student_turns are those of their dialogues"),
-    ("students", lambda rows: rows.clear(), "each student's dialogues are those of their dialogues"),
-    ("dialogues", lambda rows: pl.concat([rows, rows[17]]), "the key student_id, dialogue_id is unique"),
-    ("dialogues", one_cell("insertions", 1), "word errors are substitutions, deletions and insertions"),
+    (
+        "students",
+        one_cell("student_turns", 3),
+        "each student's student_turns are those of their dialogues",
+    ),
+    (
+        "students",
+        lambda rows: rows.clear(),
+        "each student's dialogues are those of their dialogues",
+    ),
+    (
+        "dialogues",
+        lambda rows: pl.concat([rows, rows[17]]),
+        "the key student_id, dialogue_id is unique",
+    ),
+    (
+        "dialogues",
+        one_cell("insertions", 1),
+        "word errors are substitutions, deletions and insertions",
+    ),
     ("turns", lambda rows: rows[1:], "its files hold every measured row"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("name", "corrupt", "check"), CORRUPTIONS, ids=[c[2] for c in CORRUPTIONS])

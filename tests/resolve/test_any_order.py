@@ -10,7 +10,7 @@ from studies import as_csv
 from tutorlens.build import intake, plan
 from tutorlens.store import archive
 
-WORDS = "mass force net the is equal zero gravity".split()
+WORDS = ["mass", "force", "net", "the", "is", "equal", "zero", "gravity"]
 LABELS = ["correct", "incorrect", "partial", ""]
 
 

@@ -16,7 +16,6 @@ from tutorlens.ingest.identity import identified
 from tutorlens.ingest.problems import PROBLEM_TYPES
 from tutorlens.ingest.readings import READINGS_PER_DELIVERY, Origin
 from tutorlens.settings import Settings
-from tutorlens.settings.sources import Source
 from tutorlens.settings.study import folder_source
 from tutorlens.store.archive import stacked
 
@@ -37,9 +36,9 @@ class Frames:
         if not isinstance(frame, pd.DataFrame):
             raise TutorlensError(f"`{kind}` must be a pandas DataFrame.")
         sources = [s for s in self.settings.sources if s.kind == kind] or [folder_source(kind)]
-        reader, first = _FrameReader(Path(), kind, self.settings), self._next_origin()
+        reader, first = FileReader(Path(), kind, self.settings), self._next_origin()
         try:
-            pieces = reader.pieces_of(frame, sources)
+            pieces = reader.pieces_of(_blocks(frame), sources)
             rows = stacked(self._rows(piece, first + piece.reading, kind) for piece in pieces)
         except UnreadableError as error:
             fault = str(error).partition(". `tutorlens check`")[0]
@@ -64,11 +63,6 @@ class Frames:
         rows, nameless = identified(rows, kind)
         self.problems.append(nameless)
         return pl.DataFrame(rows)
-
-
-class _FrameReader(FileReader):
-    def pieces_of(self, frame: pd.DataFrame, sources: list[Source]) -> Iterator[Piece]:
-        return self._tabular(_blocks(frame), sources)
 
 
 def _blocks(frame: pd.DataFrame) -> Iterator[Block]:

@@ -46,8 +46,8 @@ def _refuse_lost_dialogues(draft: Draft, dialogues: pl.DataFrame) -> None:
         lost = lost.join(excused, DIALOGUE_KEY, "anti")
     if count := lost.height:
         raise TutorlensError(
-            f"Nothing was published: the build failed the check that no published dialogue is lost. "
-            f"{count:,} would be, since a file is now read in another way. If that is meant, run "
-            "`tutorlens forget STUDY --file PATH` for the files concerned; otherwise mend `sources` "
-            "in study.yaml."
+            "Nothing was published: the build failed the check that no published dialogue is "
+            f"lost. {count:,} would be, since a file is now read in another way. If that is meant, "
+            "run `tutorlens forget STUDY --file PATH` for the files concerned; otherwise mend "
+            "`sources` in study.yaml."
         )

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Executor, as_completed
+from concurrent.futures import as_completed
 
 import loky
 from tqdm import tqdm
@@ -29,7 +29,7 @@ class Workers:
     """Processes are started only when a stage has several batches."""
 
     def __init__(self) -> None:
-        self._pool: Executor | None = None
+        self._pool: loky.ProcessPoolExecutor | None = None
 
     def run(
         self, title: str, stage: Callable[[Draft, int], None], draft: Draft, batches: int

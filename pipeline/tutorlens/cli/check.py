@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from tutorlens.cli.arguments import study_argument
-from tutorlens.cli.output import SET_ASIDE, aligned, counted, say
+from tutorlens.cli.output import SET_ASIDE, aligned, say
+from tutorlens.wording import counted, where_in
 
 if TYPE_CHECKING:
     from tutorlens.ingest.inspection import Inspection, ReadAs
@@ -39,31 +40,28 @@ def command(folder: Path, paths: tuple[str, ...]) -> None:
         for file in group if len(group) <= _SHOWN_SINGLY else group[:1]:
             say("\n".join(_described(file)) + "\n")
         if len(group) > _SHOWN_SINGLY:
-            rows = sum(reading.rows for file in group[1:] for reading in file.readings)
-            say(
-                f"{len(group) - 1:,} more files, up to {group[-1].name}, are read alike: {counted(rows, 'row')}.\n"
-            )
+            rows = counted(sum(r.rows for file in group[1:] for r in file.readings), "row")
+            say(f"{len(group) - 1:,} more files, up to {group[-1].name}, are read alike: {rows}.\n")
     if entries := as_yaml({file.name: file.proposed for file in inspections}):
-        say(
-            f"Guessed from the headers. Check it, and paste it into study.yaml:\n\nsources:\n{entries}"
-        )
+        say("Guessed from the headers. Check it, and paste it into study.yaml:\n")
+        say(f"sources:\n{entries}")
     flawed = sum(not file.is_sound for file in inspections)
-    say(
-        f"{counted(len(inspections), 'file')}, {flawed:,} with problems. Conflicts between files show in a build."
-    )
+    files = counted(len(inspections), "file")
+    say(f"{files}, {flawed:,} with problems. Conflicts between files show only in a build.")
     sys.exit(SET_ASIDE if flawed else 0)
 
 
 def _described(file: "Inspection") -> Iterator[str]:
     yield file.name
     if file.fault:
-        yield f"  SKIPPED{f', line {file.fault.line}' if file.fault.line else ''}: {file.fault}."
+        yield f"  {where_in('SKIPPED', file.fault.line, 1, None)}: {file.fault}."
     elif not file.readings:
         yield "  Nothing to read: it is empty or ignored."
     for reading in file.readings:
         yield from _reading(reading)
     if file.unused:
-        yield f"  {'Headers' if file.fault else 'Ignored'}: {', '.join(map(_short, file.unused[:100]))}"
+        headers = ", ".join(map(_short, file.unused[:100]))
+        yield f"  {'Headers' if file.fault else 'Ignored'}: {headers}"
     if file.skipped_sheets:
         yield f"  Ignored sheets: {', '.join(file.skipped_sheets)}"
 
@@ -81,12 +79,8 @@ def _reading(reading: "ReadAs") -> Iterator[str]:
         filled = [row for row in cells if any(row[1:]) or row[0] in reading.taken]
         yield aligned(filled, "    ")
     for (column, reason), flaw in reading.flaws.items():
-        lines = flaw.line and f"line {flaw.line}" + f" and {flaw.count - 1:,} more" * (
-            flaw.count > 1
-        )
         found = f" Found: {', '.join(map(_short, flaw.cells))}" if flaw.cells else ""
-        place = ", ".join(filter(None, ["PROBLEM", lines, column and f"column {column}"]))
-        yield f"  {place}: {reason}.{found}"
+        yield f"  {where_in('PROBLEM', flaw.line, flaw.count, column)}: {reason}.{found}"
 
 
 def _short(cell: object) -> str:

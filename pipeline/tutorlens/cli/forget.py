@@ -17,7 +17,7 @@ from tutorlens.cli.output import say, say_built
 )
 @click.option(
     "--file", "paths", metavar="PATH", multiple=True,
-    help="Drop all that came from this path, folder or pattern under inbox/. What lies there now is read anew.",
+    help="Drop all that came from this file, folder or pattern; what lies there now is read anew.",
 )  # fmt: skip
 def command(folder: Path, student: tuple[str, ...], paths: tuple[str, ...]) -> None:
     """Erase a withdrawn student, or what came from a file."""
@@ -36,9 +36,7 @@ def command(folder: Path, student: tuple[str, ...], paths: tuple[str, ...]) -> N
         if forgotten.known:
             say("The student is erased from the archive, tables, models and report.")
         else:
-            say(
-                "No row has had exactly this id: check its case and zeros. Any that comes is refused."
-            )
+            say("No row has had exactly this id: check its case and zeros. It is now refused.")
         for heading, listed in (
             (
                 "These inbox files still name them. tutorlens never changes the inbox:",

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tutorlens.wording import counted
+
 if TYPE_CHECKING:
     from tutorlens.steps import BuildOutcome
 
@@ -23,10 +25,6 @@ def say_some(lines: Sequence[str], err: bool = False) -> None:
         say(f"  {line}", err)
     if len(lines) > _MOST_LINES:
         say("  and more.", err)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def aligned(rows: Sequence[Sequence[str]], indent: str = "") -> str:

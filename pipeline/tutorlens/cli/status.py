@@ -6,7 +6,8 @@ from zoneinfo import ZoneInfo
 import click
 
 from tutorlens.cli.arguments import study_argument
-from tutorlens.cli.output import aligned, counted, say, say_some
+from tutorlens.cli.output import aligned, say, say_some
+from tutorlens.wording import counted
 
 if TYPE_CHECKING:
     from tutorlens.store.record import Coverage

@@ -120,7 +120,7 @@ def text_of(value: Any) -> str:
         case float() | Decimal():
             if math.isnan(value):
                 return ""
-            return str(int(value)) if abs(value) < 1e18 and value % 1 == 0 else str(value)
+            return str(int(value)) if -1e18 < value < 1e18 and value % 1 == 0 else str(value)
         case date() | time():
             return value.isoformat()
         case timedelta():

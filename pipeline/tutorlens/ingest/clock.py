@@ -96,7 +96,7 @@ def _in_utc(
 
 
 def _after_clock_change(earlier: pl.DataFrame, raw: pl.DataFrame, turns: pl.Series) -> pl.DataFrame:
-    """In the hour that happens twice, it is the second time once a dialogue's clock has run back."""
+    """An hour that happens twice is in its second time once a dialogue's clock has run back."""
     start, end = pl.col("start"), pl.col("end")
     # Without turn numbers only a file's own order says what came first.
     sequence = ["dialogue", pl.when(pl.col("turn").is_null()).then("origin")]

@@ -80,7 +80,7 @@ class FileReader:
         for (encoding, quotes, records), group in alike.items():
             expected = expected_headers(group, self.settings.catalogue)
             options = ReadOptions(expected, encoding, quotes, records)
-            yield from self._tabular(read_blocks(self.path, options), group)
+            yield from self.pieces_of(read_blocks(self.path, options), group)
 
     def _dstc2(self, source: Source) -> Iterator[Piece]:
         if _PACKED.search(self.name):
@@ -93,7 +93,8 @@ class FileReader:
                 mapped.used = list(block.headers)
                 yield self._piece(kind, source, mapped, ())
 
-    def _tabular(self, blocks: Iterator[Block], sources: list[Source]) -> Iterator[Piece]:
+    def pieces_of(self, blocks: Iterator[Block], sources: list[Source]) -> Iterator[Piece]:
+        """Blocks from anywhere, read as this file's own would be."""
         refused: dict[tuple[str, str], MissingColumnsError] = {}
         sheets: dict[str, int] = {}
         for block in blocks:

@@ -55,7 +55,7 @@ def date_orders(cells: pa.Array) -> tuple[bool, bool]:
 def parse_moments(
     cells: pl.Series, time_format: str, day_first: bool | None, decimal_comma: bool | None
 ) -> Moments:
-    """Null where a cell is blank or not understood. Under an offset format, time since the start."""
+    """Null where a cell is blank or not understood. Offsets give the time since the start."""
     no = pl.repeat(False, len(cells), eager=True)
     if "%" in time_format:
         moments = _formatted(cells, time_format, no)

@@ -27,7 +27,7 @@ _ARCHIVED_LAYOUT_COLUMNS = {"dialogue_start", "item", "answer"}
 
 @dataclass(frozen=True)
 class Typed:
-    """`row` joins `rows` and `faults` to `raw`, where null means that the file had no such column."""
+    """`row` joins `rows` and `faults` to `raw`, in which null means that a file had no column."""
 
     rows: pl.DataFrame
     faults: pl.DataFrame
@@ -49,8 +49,8 @@ def type_rows(
         for column in settings.catalogue.readable[kind].columns
         if column.name in published or column.name in _ARCHIVED_LAYOUT_COLUMNS
     ]
-    absent = {c.name: pl.String for c in columns} | dict.fromkeys(BOOKKEEPING, pl.Int64)
-    absent["dialogue"] = pl.UInt32
+    absent: dict[str, type[pl.DataType]] = {c.name: pl.String for c in columns}
+    absent |= {**dict.fromkeys(BOOKKEEPING, pl.Int64), "dialogue": pl.UInt32}
     raw = raw.with_columns(
         pl.Series(name, dtype=dtype).extend_constant(None, raw.height)
         for name, dtype in absent.items()

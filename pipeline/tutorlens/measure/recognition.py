@@ -65,6 +65,6 @@ def _align(
     unsure = unsure[common > (np.maximum(length, heard_length) - distance)[unsure]]
     paired = np.zeros(len(distance), np.int64)
     for at in unsure.tolist():
-        edits = [edit for edit, _, _ in Levenshtein.editops(said[at], heard[at]).as_list()]
+        edits = [edit[0] for edit in Levenshtein.editops(said[at], heard[at]).as_list()]
         paired[at] = min(edits.count("delete"), edits.count("insert"))
     return distance, paired

@@ -29,7 +29,7 @@ def score_turns(rows: pl.DataFrame, settings: Settings) -> tuple[pl.DataFrame, p
         worded=IS_TURN & (text.is_not_null() | asr.is_not_null()),
     )  # fmt: skip
     aligned, understood = marks["aligned"], marks["understood"]
-    errors = word_errors(*rows.select(text, asr).filter(aligned), settings.words)
+    errors = word_errors(rows["text"].filter(aligned), rows["asr"].filter(aligned), settings.words)
     concepts = concept_errors(*rows.select("concepts", "asr_concepts").filter(understood))
     rows = rows.with_columns(*_spread(errors, aligned), *_spread(concepts, understood))
     uncounted = marks["worded"] & rows["reference_words"].is_null()

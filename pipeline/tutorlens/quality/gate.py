@@ -23,7 +23,8 @@ class ValidationError(TutorlensError):
 
     def __str__(self) -> str:
         table, checks = self.args
-        return f"Nothing was published: the {table} table failed the check that {'; and that '.join(checks)}."
+        failed = "; and that ".join(checks)
+        return f"Nothing was published: the {table} table failed the check that {failed}."
 
 
 def check_files(folder: Path, table: Table) -> int:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from tutorlens.analysis.paradise.model import Chance, Model
 from tutorlens.analysis.paradise.results import Comparison, Evaluation, Finding, Results, Scatter
-from tutorlens.analysis.paradise.wording import tally
 from tutorlens.report.blocks import (
     NOT_TRAINED,
     Badge,
@@ -35,6 +34,7 @@ from tutorlens.report.wording import (
 )  # fmt: skip
 from tutorlens.schema.model_tables import Grade
 from tutorlens.stats.accuracy import Accuracy
+from tutorlens.wording import tally
 
 GRADES: dict[Grade, Badge] = {
     "holds": Badge("Holds up", "good"),

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from tutorlens.analysis.paradise.wording import tally
 from tutorlens.analysis.questionnaire.left_out import is_clear, name_outcome
 from tutorlens.analysis.questionnaire.results import ConditionResults, Note, StudyResults
 from tutorlens.report.blocks import (
@@ -29,6 +28,7 @@ from tutorlens.report.wording import (
     percent,
     whole,
 )
+from tutorlens.wording import tally
 
 _MOST_NOTES = 20
 _MOST_COLUMNS = 6

@@ -16,7 +16,7 @@ _TURN, _START = pl.col("turn"), pl.col("start")
 
 
 def align_copies(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Takes rows with their `place` in their copy. A copy that does not fit is left out, and listed."""
+    """Takes rows with their `place` in their copy. One that does not fit is left out and listed."""
     several = rows.select(
         (pl.col("delivery").min() != pl.col("delivery").max()).over("dialogue")
         | (pl.col("copy").min() != pl.col("copy").max()).over("dialogue")
@@ -30,7 +30,12 @@ def align_copies(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     )
     only_numbers = (pl.col("numbered") & ~pl.col("timed")).any().over("dialogue")
     copied = copied.with_columns(keyed=pl.col("numbered") | (pl.col("timed") & ~only_numbers))
-    best_first = [~pl.col("keyed"), -pl.col("size").cast(pl.Int64), "path", -pl.col("delivery")]
+    best_first = [
+        ~pl.col("keyed"),
+        -pl.col("size").cast(pl.Int64),
+        pl.col("path"),
+        -pl.col("delivery"),
+    ]
     newest_first = [-pl.col("delivery"), *best_first]
     copied, outdated = _follow(copied, ["dialogue", "path"], newest_first)
     copied, conflicting = _follow(copied, ["dialogue"], best_first)
@@ -39,7 +44,7 @@ def align_copies(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
 
 
 def _follow(
-    rows: pl.DataFrame, among: list[str], order: list[pl.Expr | str]
+    rows: pl.DataFrame, among: list[str], order: list[pl.Expr]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Compare each copy that has no keys, place by place, with the first in `order`."""
     heads = rows.filter(pl.col("place") == 0).sort(*order, "copy").unique(among, keep="first")

@@ -69,8 +69,8 @@ def _absent_items(rows: pl.DataFrame, instrument: Instrument, items: list[str]) 
     lacking = list(dict.fromkeys(item for lack in unscored.values() for item in lack))
     reason = (
         f"{', '.join(scale.column for scale in unscored)} cannot be scored, as no survey file has "
-        f"{', '.join(lacking[:8])}{' and more' * (len(lacking) > 8)}. Check the headers, or declare "
-        "your own items under `instruments`"
+        f"{', '.join(lacking[:8])}{' and more' * (len(lacking) > 8)}. Check the headers, or "
+        "declare your own items under `instruments`"
     )
     answered = rows.filter(pl.any_horizontal(pl.col(present).is_not_null()))
     first = answered.sort("path", "line").head(1).with_columns(line=None)

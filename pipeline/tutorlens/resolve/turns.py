@@ -44,7 +44,8 @@ def resolve_turns(typed: Typed, names: Sequence[str]) -> Resolved:
     speakerless = rows.filter(pl.col("speaker").is_null())
     speaks = (rows["speaker"] != NONE_OF_THEM).fill_null(False)
     rows = rows if speaks.all() else rows.filter(speaks)
-    current, problems = rows, []
+    current = rows
+    problems: list[pl.DataFrame] = []
     if not _rises(rows):
         cells = [name for name in names if name not in {*DIALOGUE_KEY, "speaker", "turn"}]
         rows, current, problems = _reconciled(rows, cells, typed.raw)
@@ -75,7 +76,7 @@ def _rises(rows: pl.DataFrame) -> bool:
 def _reconciled(
     rows: pl.DataFrame, cells: list[str], raw: pl.DataFrame
 ) -> tuple[pl.DataFrame, pl.DataFrame, list[pl.DataFrame]]:
-    """The merged rows in order, the `row` and `delivery` of those that went into them, and problems."""
+    """The merged rows in order, the `row` and `delivery` of those merged, and the problems."""
     rows = rows.sort(*COPY, "line", "origin", "row")
     rows, conflicts = align_copies(rows.with_columns(place=pl.int_range(pl.len()).over(COPY)))
     rows = _with_keys(rows)
@@ -120,7 +121,7 @@ def _in_order(rows: pl.DataFrame) -> pl.DataFrame:
 def _moved(repeated: pl.DataFrame, newest: pl.DataFrame) -> pl.DataFrame:
     older = repeated.join(newest, "row", "anti").select(*_KEY, "path", earlier="start")
     both = newest.join(older, [*_KEY, "path"], nulls_equal=True)
-    return problems_at(both.filter(_START != pl.col("earlier")).unique("row"), "start", _MOVED)
+    return problems_at(both.filter(_START.ne(pl.col("earlier"))).unique("row"), "start", _MOVED)
 
 
 def assign_corpora(rows: pl.DataFrame, roster: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

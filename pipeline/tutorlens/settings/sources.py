@@ -54,7 +54,7 @@ class Source(Section):
     kind: SourceKind
     columns: dict[str, Names] = Field({}, description="ours: theirs, or a list to join")
     values: dict[str, dict[str, Cell]] = Field({}, description="By our column, theirs: ours")
-    constants: dict[str, str] = {}
+    constants: dict[str, str] = Field({})
     where: dict[str, Cells] = Field({}, description="Read only rows with these cells")
     skip: dict[str, Cells] = Field({}, description="Leave out rows with any of these cells")
     sheet: str = ""

@@ -63,10 +63,10 @@ class Settings(Section):
     seed: int = Field(2006, ge=0, description="Seeds every split, permutation and resample")
     carry: Names = ()
     words: WordSettings = WordSettings()
-    labels: dict[str, DeclaredLabels] = {}
-    measures: dict[str, DeclaredMeasure] = {}
+    labels: dict[str, DeclaredLabels] = Field({})
+    measures: dict[str, DeclaredMeasure] = Field({})
     sources: tuple[Source, ...] = ()
-    instruments: dict[str, InstrumentSettings] = {}
+    instruments: dict[str, InstrumentSettings] = Field({})
     exclusions: ExclusionSettings = ExclusionSettings()
     models: ModelSettings = ModelSettings()
     questionnaire: QuestionnaireSettings = QuestionnaireSettings()
@@ -123,7 +123,7 @@ class Settings(Section):
         )
 
     def sources_for(self, path: str) -> list[Source]:
-        """The entries that match a path under the inbox, and that of its folder if none is like it."""
+        """The entries that match a path, and its folder's own unless one has that kind."""
         matching = [source for source in self.sources if source.match(path) is not None]
         kinds = {source.kind for source in matching}
         if "ignore" in kinds:

@@ -29,8 +29,26 @@ from tutorlens.steps.training import (
 )
 
 __all__ = [
-    "BuildOutcome", "Status", "analyse_questionnaires", "build", "check", "evaluate_models", "fit_models",
-    "forget_files", "forget_student", "ingest", "ingest_batches", "measure", "measure_batches",
-    "needs_report", "publish", "publish_training", "report", "start_build", "start_training",
-    "status", "train", "validate",
-]  # fmt: skip
+    "BuildOutcome",
+    "Status",
+    "analyse_questionnaires",
+    "build",
+    "check",
+    "evaluate_models",
+    "fit_models",
+    "forget_files",
+    "forget_student",
+    "ingest",
+    "ingest_batches",
+    "measure",
+    "measure_batches",
+    "needs_report",
+    "publish",
+    "publish_training",
+    "report",
+    "start_build",
+    "start_training",
+    "status",
+    "train",
+    "validate",
+]

@@ -20,7 +20,7 @@ def draft_folder(study: Study, name: str) -> Path:
 
 
 def unless_overtaken(folder: Path, stage: Callable[[], Result]) -> Result | None:
-    """Another run that publishes deletes the draft, at any moment. Its own publish then makes up."""
+    """Another run that publishes deletes the draft at any moment. `publish` then does the work."""
     try:
         with private_files():
             return stage() if is_open(folder) else None

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from tutorlens.build.draft import Erasure
+from tutorlens.errors import TutorlensError
 from tutorlens.ingest import inbox
 from tutorlens.steps.building import BuildOutcome, build_locked, open_store
 from tutorlens.steps.reporting import report, report_path

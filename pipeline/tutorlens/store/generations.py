@@ -169,7 +169,7 @@ def _discard_unpinned(generation: Path, wait: bool) -> None:
 
 
 def _discard_copy(folder: Path) -> None:
-    """Copying a study often turns a link into a folder. Files that were added there are not ours."""
+    """Copying a study often turns a link into a folder. Files added there are not ours."""
     for path in folder.rglob("*"):
         is_table = path.suffix == ".parquet" and path.parent != folder
         is_record = path.suffix == ".json" and b'"provenance"' in path.read_bytes()

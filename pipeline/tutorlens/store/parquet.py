@@ -31,7 +31,7 @@ def write_table(path: Path, table: Table, cells: pa.Table, provenance: dict[str,
         store_schema=False,
     ) as writer:
         writer.write_table(cells.select(table.names).cast(stored))
-        # Parquet stores every kind of Arrow text alike, so none need be copied into the declared one.
+        # Parquet stores every kind of Arrow text alike, so none was cast to the declared one.
         described = base64.b64encode(declared.with_metadata(metadata).serialize())
         writer.add_key_value_metadata({**metadata, b"ARROW:schema": described})
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from tutorlens.store.files import write_bytes
+from tutorlens.wording import where_in
 
 _NAME = "build.json"
 
@@ -40,11 +41,7 @@ class ProblemGroup(msgspec.Struct):
     count: int
 
     def __str__(self) -> str:
-        lines = self.line and f"line {self.line}" + f" and {self.count - 1:,} more" * (
-            self.count > 1
-        )
-        place = ", ".join(filter(None, [self.file, lines, self.column and f"column {self.column}"]))
-        return f"{place}: {self.reason}."
+        return f"{where_in(self.file, self.line, self.count, self.column)}: {self.reason}."
 
 
 class BuildRecord(msgspec.Struct):

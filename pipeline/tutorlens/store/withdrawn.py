@@ -21,5 +21,5 @@ class Withdrawn:
         return {student: known for student, known in hashed.items() if known in self.hashes}
 
     def masked(self, path: str) -> str:
-        """The name under which the ledger keeps a file of theirs alone, whose path may name them."""
+        """The ledger's name for a file of theirs alone, whose path may name them."""
         return path if path.startswith(_MASK) else _MASK + self.hash_of(path)

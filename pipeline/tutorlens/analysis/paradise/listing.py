@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from tutorlens.analysis.paradise.model import Model
 from tutorlens.analysis.paradise.results import Score
-from tutorlens.analysis.paradise.wording import (
+from tutorlens.stats.estimate import Estimate
+from tutorlens.wording import (
     columns,
     counted,
     decimal,
@@ -14,7 +15,6 @@ from tutorlens.analysis.paradise.wording import (
     printable,
     tally,
 )
-from tutorlens.stats.estimate import Estimate
 
 if TYPE_CHECKING:
     from tutorlens.analysis.paradise.regression import Regression

@@ -12,7 +12,8 @@ from tutorlens.analysis.paradise.results import (
     load_results,
 )
 from tutorlens.analysis.paradise.study_rows import OUTLIER
-from tutorlens.analysis.paradise.wording import (
+from tutorlens.store.snapshot import Snapshot
+from tutorlens.wording import (
     columns,
     counted,
     decimal,
@@ -21,7 +22,6 @@ from tutorlens.analysis.paradise.wording import (
     printable,
     tally,
 )
-from tutorlens.store.snapshot import Snapshot
 
 _MOST_ROWS = 12
 _MOST_SATISFACTION_TABLES = 2

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from tutorlens.analysis.paradise.wording import columns, decimal, p_value, printable
 from tutorlens.analysis.questionnaire.left_out import (
     is_clear,
     name_comparison,
@@ -19,6 +18,7 @@ from tutorlens.analysis.questionnaire.results import (
 from tutorlens.analysis.questionnaire.scales import listed
 from tutorlens.analysis.questionnaire.study import load_results
 from tutorlens.store.snapshot import Snapshot
+from tutorlens.wording import columns, decimal, p_value, printable
 
 _MOST_ROWS = 6
 _STATUS = {"kept": "", "cross_loading": "cross-loading", "non_loading": "non-loading"}

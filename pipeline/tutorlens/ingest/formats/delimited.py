@@ -34,9 +34,11 @@ class _Dialect:
     padded: bool = False
 
     def rows(self, lines: Iterator[str]) -> Any:
-        quoting = csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE
         return csv.reader(
-            lines, delimiter=self.separator, quoting=quoting, skipinitialspace=self.padded
+            lines,
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
+            skipinitialspace=self.padded,
         )
 
     @property

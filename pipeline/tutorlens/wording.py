@@ -1,8 +1,6 @@
-"""How the models' numbers are written."""
+"""How numbers, counts and places are written for people."""
 
 from collections.abc import Iterable, Mapping, Sequence
-
-from tabulate import tabulate
 
 
 def decimal(value: float | None, places: int = 3) -> str:
@@ -25,6 +23,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def where_in(file: str | None, line: int | None, count: int, column: str | None) -> str:
+    """The place of `count` like problems, of which the first is on `line`."""
+    lines = f"line {line}{f' and {count - 1:,} more' * (count > 1)}" if line else ""
+    return ", ".join(filter(None, [file, lines, column and f"column {column}"]))
+
+
 def tally(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{name} ({count:,})" for name, count in counts.items())
 
@@ -36,6 +40,8 @@ def printable(text: str) -> str:
 
 def columns(rows: Iterable[Sequence[str]], headers: Sequence[str], alignment: str) -> str:
     """A plain table. `alignment` has a letter a column: `l`eft, `r`ight or `w`rapped."""
+    from tabulate import tabulate
+
     return tabulate(
         [[printable(cell) for cell in row] for row in rows],
         headers,
