@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
-from tutorlens.analysis.paradise import wording
+from tutorlens import wording
 from tutorlens.report.blocks import Value
 
 UNKNOWN = "–"
