@@ -1,6 +1,9 @@
 """How numbers, counts and places are written for people."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def decimal(value: float | None, places: int = 3) -> str:
@@ -34,8 +37,8 @@ def tally(counts: Mapping[str, int]) -> str:
 
 
 def printable(text: str) -> str:
-    """Names from a user's data, with control characters spelled out so that they stay text."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    """Text from a user's data, with control characters spelled out so that they stay text."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def columns(rows: Iterable[Sequence[str]], headers: Sequence[str], alignment: str) -> str:

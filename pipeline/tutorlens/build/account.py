@@ -61,8 +61,8 @@ def _lost_rows(ledger: Ledger, read: list[str], held: pl.DataFrame) -> list[str]
         if len(versions) > 1
     }
     return [
-        f"{path} no longer has {count:,} of its rows, which stay in the tables. If they were removed "
-        "on purpose, run `tutorlens forget STUDY --file` with that path."
+        f"{path} no longer has {count:,} of its rows, which stay in the tables. If they were "
+        "removed on purpose, run `tutorlens forget STUDY --file` with that path."
         for path, count in lost.items()
         if count
     ]
@@ -90,8 +90,8 @@ def _coverage(tables: dict[str, pl.DataFrame], catalogue: Catalogue) -> list[Cov
     )
     return [
         Coverage(
-            row["corpus"], row["students"], row["dialogues"], row["student_turns"] or 0, row["date"],
-            {name: row[name] for name in percents}, {name: row[name] for name in scores},
+            row["corpus"], row["students"], row["dialogues"], row["student_turns"] or 0,
+            row["date"], {n: row[n] for n in percents}, {n: row[n] for n in scores},
         )
         for row in corpora.sort("corpus").iter_rows(named=True)
     ]  # fmt: skip

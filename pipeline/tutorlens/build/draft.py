@@ -52,7 +52,7 @@ class Order(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Draft:
-    """`base/` is the generation that the build started from, and `work/` holds the stages' notes."""
+    """`base/` is the generation that the build began from, and `work/` holds the stages' notes."""
 
     folder: Path
 

@@ -66,7 +66,7 @@ def _measure_part(draft: Draft, part: str, ledger: Ledger, origins: dict[int, Or
 
 
 def _archived(draft: Draft, entries: pl.DataFrame, ledger: Ledger, kind: str) -> pl.DataFrame:
-    """The part's rows of one kind, with its dialogues numbered in the order of their first sight."""
+    """The part's rows of one kind, with its dialogues numbered in order of first sight."""
     dialogues = entries.select(DIALOGUE_KEY).unique(maintain_order=True).with_row_index("dialogue")
     archive = Archive(draft.folder)
     return stacked(

@@ -89,7 +89,7 @@ def _weighed(index: pl.DataFrame, ledger: Ledger) -> pl.DataFrame:
 
 
 def _assign(index: pl.DataFrame, draft: Draft) -> pl.DataFrame:
-    """A dialogue keeps its part. New ones, and those of a part that grew too large, get new parts."""
+    """A dialogue keeps its part. New ones, and those of an overgrown part, get new parts."""
     path = draft.base / ASSIGNMENT
     before = load_frame(path) if path.exists() else pl.DataFrame(schema=_ASSIGNMENT_TYPES)
     dialogues = index.group_by(DIALOGUE_KEY, maintain_order=True).agg(pl.sum("weight"))
@@ -119,7 +119,7 @@ def _regroup(
 def _recipes(
     index: pl.DataFrame, ledger: Ledger, draft: Draft
 ) -> Iterator[tuple[str, pl.DataFrame]]:
-    """Each part's entries in the index, with the roster's corpora, under a hash of all it depends on."""
+    """Each part's entries in the index, with the roster's corpora, under a hash of its inputs."""
     settings = draft.settings
     raw = Archive(draft.folder).read_kind(ledger, "students")
     typed = type_rows(raw, "students", ledger.origins(settings), settings)

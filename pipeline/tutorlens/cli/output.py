@@ -1,23 +1,21 @@
 """Printing. What came from a file is shown, and never acts on the terminal."""
 
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
 
-from tutorlens.wording import counted
+from tutorlens.wording import counted, printable
 
 if TYPE_CHECKING:
     from tutorlens.steps import BuildOutcome
 
 SET_ASIDE = 3
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MOST_LINES = 10
 
 
 def say(text: str, err: bool = False) -> None:
-    click.echo(_CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text), err=err)
+    click.echo("\n".join(map(printable, text.split("\n"))), err=err)
 
 
 def say_some(lines: Sequence[str], err: bool = False) -> None:
