@@ -191,3 +191,17 @@ def test_a_misspelt_item_is_reported(study):
     items = "task_ease,tts_performance,user_expertise,expected_behaviour,future_use"
     study.put("surveys/s.csv", f"student_id,{items}\ns1,1,2,3,4,5\n").build()
     assert study.problems() == [("surveys/s.csv", None, "expected_behavior")]
+
+
+def test_an_identifier_that_was_cut_off_is_put_right_when_the_file_grows(study):
+    log = "speaker,student_id,dialogue_id\nuser,s1,d12\n"
+    assert study.put("turns/a.csv", log[:-2]).build().only("dialogue_id", "dialogues") == "d1"
+    assert study.put("turns/a.csv", log).build().only("dialogue_id", "dialogues") == "d12"
+
+
+def test_marks_and_notes_do_not_become_students(study):
+    study.put("tests/t.csv", "student_id,pretest\n#N/A,1\n?,2\nNA,3\nExported on Monday\n").build()
+    assert (study.only("student_id"), [line for _, line, _ in study.problems()]) == (
+        "NA",
+        [2, 3, 5],
+    )

@@ -10,17 +10,22 @@ from tutorlens.store.ledger import Ledger
 from tutorlens.store.withdrawn import Withdrawn
 
 
-def erase_paths(ledger: Ledger, archive: Archive, paths: tuple[str, ...]) -> pl.DataFrame:
-    """Gives the dialogues that lost rows."""
-    deliveries = {v.delivery for path in paths for v in ledger.files.pop(path).versions}
+def dialogues_of(ledger: Ledger, archive: Archive, deliveries: set[int]) -> pl.DataFrame:
     delivery = pl.col("origin") // READINGS_PER_DELIVERY
-    touched = [
+    found = [
         archive.read(name).filter(delivery.is_in(deliveries)).select(DIALOGUE_KEY).unique()
         for name, segment in ledger.segments.items()
         if segment.kind == "turns" and not deliveries.isdisjoint(segment.rows)
     ]
+    return pl.concat([pl.DataFrame(schema=dict.fromkeys(DIALOGUE_KEY, pl.String)), *found])
+
+
+def erase_paths(ledger: Ledger, archive: Archive, paths: tuple[str, ...]) -> pl.DataFrame:
+    """Gives the dialogues that lost rows."""
+    deliveries = {v.delivery for path in paths for v in ledger.files.pop(path).versions}
+    touched = dialogues_of(ledger, archive, deliveries)
     archive.drop_deliveries(ledger, deliveries)
-    return pl.concat([pl.DataFrame(schema=dict.fromkeys(DIALOGUE_KEY, pl.String)), *touched])
+    return touched
 
 
 def erase_student(ledger: Ledger, archive: Archive, student: Withdrawn) -> pl.DataFrame:

@@ -25,11 +25,15 @@ SEGMENT_ROWS, SEGMENT_BYTES = 100_000, 32_000_000
 
 
 class Intake(msgspec.Struct):
-    """A batch's changes to the ledger. The rows of `dropped` deliveries leave the archive."""
+    """A batch's changes to the ledger. The rows of `dropped` deliveries leave the archive.
+
+    Among those, the `outgrown` were the start of a file that is still read in the same way.
+    """
 
     files: dict[str, Delivered] = {}
     segments: dict[str, Segment] = {}
     dropped: list[int] = []
+    outgrown: list[int] = []
 
 
 def load_intake(draft: Draft, batch: int) -> Intake:
@@ -52,6 +56,8 @@ def ingest_batch(draft: Draft, batch: int) -> None:
         intake.files[arrival.path] = after
         kept = {version.delivery for version in after.versions}
         intake.dropped += {arrival.delivery, *(v.delivery for v in before.versions)} - kept
+        if after.recipe == before.recipe:
+            intake.outgrown += {version.delivery for version in before.versions} - kept
     intake.segments = packer.finish()
     for file in intake.files.values():
         for version in file.versions:

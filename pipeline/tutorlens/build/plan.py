@@ -21,8 +21,8 @@ from tutorlens.store.withdrawn import Withdrawn
 
 # A part is measured whole, so these bound a worker's memory.
 PART_ROWS, PART_BYTES = 125_000, 32_000_000
-# The dialogues that the build may lose, because it was asked to forget rows of theirs.
-ERASED = "erased.arrow"
+# The dialogues that the build may lose, because rows of theirs are forgotten or outgrown.
+EXCUSED = "excused.arrow"
 _ASSIGNMENT_TYPES = {**dict.fromkeys(DIALOGUE_KEY, pl.String), "part": pl.Int64}
 
 
@@ -61,19 +61,24 @@ def _updated_ledger(draft: Draft, archive: Archive) -> Ledger:
     ledger, order, secret = draft.base_ledger(), draft.order, draft.store.secret()
     for path in order.gone:
         ledger.files[path].stat = ledger.files[path].fault = None
-    erased = erasure.erase_paths(ledger, archive, order.erasure.paths)
+    excused = [erasure.erase_paths(ledger, archive, order.erasure.paths)]
     dropped: set[int] = set()
+    outgrown: set[int] = set()
     for batch, arrivals in enumerate(order.batches):
         intake = load_intake(draft, batch)
         ledger.files |= intake.files
         ledger.segments |= intake.segments
         ledger.next_delivery += len(arrivals)
         dropped.update(intake.dropped)
+        outgrown.update(intake.outgrown)
     ledger.files = {path: file for path, file in ledger.files.items() if file.stat or file.versions}
+    # The last row of a file that was still being written may have had half an identifier.
+    excused.append(erasure.dialogues_of(ledger, archive, outgrown))
     archive.drop_deliveries(ledger, dropped)
     if order.erasure.student:
-        erased = erasure.erase_student(ledger, archive, Withdrawn(secret, {order.erasure.student}))
-    save_frame(draft.work / ERASED, erased)
+        student = Withdrawn(secret, {order.erasure.student})
+        excused.append(erasure.erase_student(ledger, archive, student))
+    save_frame(draft.work / EXCUSED, pl.concat(excused))
     erasure.mask_paths(ledger, archive, Withdrawn(secret, ledger.withdrawn))
     return ledger
 
@@ -95,7 +100,7 @@ def _assign(index: pl.DataFrame, draft: Draft) -> pl.DataFrame:
     dialogues = index.group_by(DIALOGUE_KEY, maintain_order=True).agg(pl.sum("weight"))
     dialogues = dialogues.join(before, DIALOGUE_KEY, "left", maintain_order="left")
     weight, part = pl.col("weight"), pl.col("part")
-    is_new = part.is_null() | ((weight.sum() > 2.5) & (pl.len() > 1)).over("part")
+    is_new = part.is_null() | ((weight.sum() > 1.6) & (pl.len() > 1)).over("part")
     filled = (weight * is_new).cum_sum() - weight
     fresh = part.max().fill_null(0) + 1 + filled.clip(0).floor().cast(pl.Int64)
     return dialogues.select(*DIALOGUE_KEY, part=pl.when(is_new).then(fresh).otherwise(part))

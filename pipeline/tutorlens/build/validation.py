@@ -3,7 +3,7 @@
 import polars as pl
 
 from tutorlens.build.draft import Draft
-from tutorlens.build.plan import ERASED
+from tutorlens.build.plan import EXCUSED
 from tutorlens.errors import TutorlensError
 from tutorlens.quality import identities
 from tutorlens.quality.gate import check_files, check_table
@@ -38,11 +38,11 @@ def validate_tables(draft: Draft) -> None:
 
 
 def _refuse_lost_dialogues(draft: Draft, dialogues: pl.DataFrame) -> None:
-    earlier, erased = draft.base / "tables/dialogues/dialogues.parquet", draft.work / ERASED
+    earlier, may_go = draft.base / "tables/dialogues/dialogues.parquet", draft.work / EXCUSED
     if not earlier.exists():
         return
     lost = pl.read_parquet(earlier, columns=DIALOGUE_KEY, glob=False)
-    for excused in (dialogues, load_frame(erased)):
+    for excused in (dialogues, load_frame(may_go)):
         lost = lost.join(excused, DIALOGUE_KEY, "anti")
     if count := lost.height:
         raise TutorlensError(

@@ -164,6 +164,8 @@ def _fitted(rows: list[list[str]], lines: list[int], dialect: _Dialect, names: l
                 "Put quotation marks around a cell that holds the separator"
             )
             faults.append((line, reason))
+        elif len(row) == 1 < width and " " in row[0].strip():
+            faults.append((line, "the line has no separator: remove it if it is a note"))
         elif row:
             kept.append(row if len(row) >= width else row + [""] * (width - len(row)))
             kept_lines.append(line)
