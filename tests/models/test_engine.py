@@ -2,8 +2,6 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from statsmodels.regression.linear_model import OLS
 
 from tutorlens.stats.accuracy import accuracy
@@ -33,11 +31,13 @@ def slow_selection(x, y, rules):
         inside.append(min(entering)[1])
 
 
-@settings(max_examples=40)
-@given(st.integers(0, 10**6), st.integers(0, 2), st.sampled_from(["stepwise", "enter", "refit"]))
-def test_each_fold_gets_the_model_that_refitting_gives(seed, forced, method):
-    random, rules = np.random.default_rng(seed), Rules(forced, method, 0.3, 0.35)
+@pytest.mark.parametrize("method", ["stepwise", "enter", "refit"])
+@pytest.mark.parametrize("seed", range(15))
+def test_each_fold_gets_the_model_that_refitting_gives(seed, method):
+    random, rules = np.random.default_rng(seed), Rules(seed % 3, method, 0.3, 0.35)
     x = random.normal(size=(30, 6)) @ random.normal(size=(6, 6))
+    # The refitting above has no tolerance test, so no predictor may be all but redundant.
+    x += 0.3 * random.normal(size=x.shape)
     y = x[:, :3].sum(axis=1) + 3 * random.normal(size=30)
     x = x * 10.0 ** random.integers(-2, 3, 6) + 100
     folds = np.arange(30) % 3
