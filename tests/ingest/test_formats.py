@@ -349,3 +349,8 @@ def test_an_identifier_from_several_columns(new_study):
     study.put("turns/a.csv", f"school,seat,dialogue_id,speaker\n{rows}").build()
     assert study.column("students", "student_id") == ["a%2Fb/c", "a/b%2Fc"]
     assert study.problems() == [("turns/a.csv", 4, "student_id")]
+
+
+def test_a_sheet_with_a_misnamed_column_is_reported(study):
+    study.put("tests/t.xlsx", workbook({"A": TESTS, "B": [{"Student": "9", "pretest": 1}]})).build()
+    assert study.reasons().startswith("sheet B: to be read as tests it needs `student_id`")

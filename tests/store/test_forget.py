@@ -53,3 +53,12 @@ def test_an_unknown_student_or_path_is_pointed_out(new_study):
     assert study.only("student_id") == "s1"
     assert study.cli("forget", "--student", "s1").exit_code == 0
     assert study.table("turns").empty
+
+
+def test_other_spellings_and_paths_of_a_student_are_forgotten_too(new_study):
+    study = new_study("sources: {files: turns, kind: turns, values: {student_id: {ZELDA: zelda}}}")
+    study.put("turns/a.csv", student_turns({"student_id": "ZELDA"}, {}))
+    study.put("turns/zelda/cut.csv", "student_id,dialogue_id,speaker\nzelda,d").build()
+    assert "turns/zelda/cut.csv" in study.cli("forget", "--student", "zelda").stdout
+    assert study.configure("").build().only("student_id") == "s1"
+    assert "zelda" not in study.everything_kept().lower()

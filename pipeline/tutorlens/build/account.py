@@ -6,6 +6,7 @@ import polars as pl
 
 from tutorlens.build.draft import Draft
 from tutorlens.measure.parameters import pool, with_rates
+from tutorlens.schema.names import fold
 from tutorlens.schema.tables import Catalogue
 from tutorlens.store.archive import PROBLEMS
 from tutorlens.store.ledger import Ledger
@@ -41,7 +42,9 @@ def build_record(draft: Draft, tables: dict[str, pl.DataFrame], held: pl.DataFra
         open_problems=problems.height,
         set_aside=not of_this_run.is_empty(),
         problems=problem_groups(pl.concat([of_this_run, problems]).unique(maintain_order=True)),
-        notes=[*_lost_rows(ledger, read, held), *_unused_sources(draft, ledger)][:_MOST_LISTED],
+        notes=[*_lost_rows(ledger, read, held), *_unused_settings(draft, ledger, tables)][
+            :_MOST_LISTED
+        ],
         coverage=_coverage(tables, draft.settings.catalogue),
     )
 
@@ -68,12 +71,23 @@ def _lost_rows(ledger: Ledger, read: list[str], held: pl.DataFrame) -> list[str]
     ]
 
 
-def _unused_sources(draft: Draft, ledger: Ledger) -> list[str]:
-    return [
-        f"No file has matched `{source.files}` under `sources` in study.yaml."
-        for source in draft.settings.sources
+def _unused_settings(draft: Draft, ledger: Ledger, tables: dict[str, pl.DataFrame]) -> list[str]:
+    """Names in study.yaml that nothing delivered has, as when they are misspelt."""
+    settings, agreement = draft.settings, tables["agreement"]
+    unused = [
+        f"No file has matched `{source.files}` under `sources`"
+        for source in settings.sources
         if source.kind != "ignore" and all(source.match(path) is None for path in ledger.files)
     ]
+    unused += [
+        f"No roster has filled `{name}`, listed under `carry`"
+        for name in settings.carry
+        if not tables["students"][name].count()
+    ]
+    compared = set(map(fold, [*agreement["annotator_a"], *agreement["annotator_b"]]))
+    if compared and settings.primary_annotator and fold(settings.primary_annotator) not in compared:
+        unused.append("None of the annotators who share turns is the `primary_annotator`")
+    return [f"{finding} in study.yaml." for finding in unused]
 
 
 def _coverage(tables: dict[str, pl.DataFrame], catalogue: Catalogue) -> list[Coverage]:

@@ -33,10 +33,10 @@ class Arrival(msgspec.Struct):
 
 
 class Erasure(msgspec.Struct, frozen=True):
-    """What to forget: the `paths`, or the student with this keyed hash."""
+    """What to forget: the `paths`, or a student, by the keyed hashes of their ids."""
 
     paths: tuple[str, ...] = ()
-    student: str = ""
+    student: tuple[str, ...] = ()
 
 
 class Order(msgspec.Struct):

@@ -5,6 +5,7 @@ import polars as pl
 from tutorlens.ingest.readings import READINGS_PER_DELIVERY
 from tutorlens.schema.inputs import TURN_LEVEL_KINDS
 from tutorlens.schema.tables import DIALOGUE_KEY
+from tutorlens.settings import Settings
 from tutorlens.store.archive import PROBLEMS, Archive
 from tutorlens.store.ledger import Ledger
 from tutorlens.store.withdrawn import Withdrawn
@@ -52,13 +53,16 @@ def erase_student(ledger: Ledger, archive: Archive, student: Withdrawn) -> pl.Da
     return index.select(DIALOGUE_KEY)
 
 
-def mask_paths(ledger: Ledger, archive: Archive, withdrawn: Withdrawn) -> None:
+def mask_paths(ledger: Ledger, archive: Archive, withdrawn: Withdrawn, settings: Settings) -> None:
     """A file of withdrawn students alone is often named after them, so its name goes too."""
     kept = {d for s in ledger.segments.values() if s.kind != PROBLEMS for d in s.rows}
     emptied: set[int] = set()
     for path, file in list(ledger.files.items()):
         deliveries = {version.delivery for version in file.versions}
-        if any(version.withdrawn for version in file.versions) and kept.isdisjoint(deliveries):
+        if kept.isdisjoint(deliveries) and (
+            any(version.withdrawn for version in file.versions)
+            or withdrawn.named_by(path, settings)
+        ):
             ledger.files[withdrawn.masked(path)] = ledger.files.pop(path)
             emptied |= deliveries
     archive.drop_deliveries(ledger, emptied)

@@ -76,10 +76,10 @@ def _updated_ledger(draft: Draft, archive: Archive) -> Ledger:
     excused.append(erasure.dialogues_of(ledger, archive, outgrown))
     archive.drop_deliveries(ledger, dropped)
     if order.erasure.student:
-        student = Withdrawn(secret, {order.erasure.student})
+        student = Withdrawn(secret, order.erasure.student)
         excused.append(erasure.erase_student(ledger, archive, student))
     save_frame(draft.work / EXCUSED, pl.concat(excused))
-    erasure.mask_paths(ledger, archive, Withdrawn(secret, ledger.withdrawn))
+    erasure.mask_paths(ledger, archive, Withdrawn(secret, ledger.withdrawn), draft.settings)
     return ledger
 
 

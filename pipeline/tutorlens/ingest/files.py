@@ -20,7 +20,7 @@ from tutorlens.ingest.blocks import (
 from tutorlens.ingest.formats import read_blocks
 from tutorlens.ingest.layouts import dstc2
 from tutorlens.ingest.mapping import Mapped, MissingColumnsError, expected_headers, map_block
-from tutorlens.ingest.readings import Habits, Reading
+from tutorlens.ingest.readings import SHEET_STEP, Habits, Reading
 from tutorlens.ingest.times import date_orders
 from tutorlens.schema.names import fold
 from tutorlens.settings import Settings
@@ -116,7 +116,7 @@ class FileReader:
                 if sheets[block.sheet]:
                     # Each sheet is a copy of its own, as each file is.
                     mapped.columns["copy"] = pc.add(
-                        mapped.columns["copy"], sheets[block.sheet] << 32
+                        mapped.columns["copy"], sheets[block.sheet] * SHEET_STEP
                     )
                 if block.named_cells and len(block):
                     self._taken[source.key].update(mapped.taken)
@@ -152,7 +152,7 @@ class FileReader:
         sheets: list[str],
         refused: dict[tuple[str, str], MissingColumnsError],
     ) -> Iterator[Piece]:
-        """Notes beside the data are left out, but a sheet that names students is reported."""
+        """Notes beside the data are left out, but a sheet with some of our columns is reported."""
         read = {(reading.source, reading.sheet) for reading in self.readings}
         for source in sources:
             if sheets and not any((source.key, sheet) in read for sheet in sheets):

@@ -54,28 +54,31 @@ def map_block(
     block: Block, source: Source, from_path: Mapping[str, str], catalogue: Catalogue, strict: bool
 ) -> Mapped:
     """Only a file's first block is `strict`: later records may lack what the first ones had."""
-    copies = None
+    inherited = None
     chat = (source.headers_for("messages") or ("messages",))[0]
     if source.kind == "turns" and _holds_chats(fields := Fields(block), chat, source):
-        block, copies = chats.messages(fields, chat)
+        block, inherited = chats.messages(fields, chat)
     fields = Fields(block, from_path)
     wanted = _wanted_rows(fields, source)
     mapped = Mapped(block, used=list(fields.used))
     if wanted is not None:
-        rows = np.flatnonzero(wanted)
-        mapped.filtered, copies = len(block) - len(rows), None if copies is None else copies[rows]
-        fields = Fields(block.take(rows), from_path)
+        fields = Fields(block.take(np.flatnonzero(wanted)), from_path)
+        mapped.filtered = len(block) - len(fields.block)
     _pick(fields, source, catalogue, mapped, strict)
     lines = fields.block.lines
     mapped.columns["line"] = pa.array(lines)
-    mapped.columns["copy"] = pa.array(np.zeros_like(lines) if copies is None else copies)
+    mapped.columns["copy"] = pa.array(lines * (inherited is not None))
+    if inherited is not None:
+        roots = {ours: fold(theirs.partition(".")[0]) for ours, theirs in mapped.taken.items()}
+        chats.count_once(mapped.columns, (ours for ours in roots if roots[ours] in inherited))
+        mapped.used += [name for name in chats.MESSAGE_FIELDS if fold(name) not in inherited]
     if source.kind == "turns" and exchanges.is_exchanges(mapped.columns):
         mapped.columns = exchanges.turns(mapped.columns, source.first, catalogue)
     if source.answer_key and "answer" not in mapped.columns:
         mapped.columns = _item_rows(mapped.columns, fields, list(source.answer_key))
     mapped.used += fields.used
     if strict and (missing := _missing(source.kind, mapped.columns, catalogue)):
-        raise MissingColumnsError(source.kind, missing, related="student_id" in mapped.columns)
+        raise MissingColumnsError(source.kind, missing, related=bool(fields.used))
     return mapped
 
 

@@ -10,7 +10,8 @@ from tutorlens.schema.tables import Catalogue
 
 _USUAL_NAMES = {
     "student_id": "student subject participant learner user worker caller pupil pid sid userid "
-    "subjectid participantid learnerid workerid callerid anonstudentid respondent",
+    "subjectid participantid learnerid workerid callerid anonstudentid respondent "
+    "studentnumber studentno studentcode participantnumber participantcode",
     "dialogue_id": "dialogue dialog dialogid session sessionid conversation conversationid chat "
     "chatid thread threadid call callid problem problemid lesson",
     "speaker": "role who sender author from actor agent",
@@ -33,6 +34,7 @@ _USUAL_NAMES = {
     "cluster": "class classroom team section",
     "pretest": "pre prescore pretestscore before",
     "posttest": "post postscore posttestscore after",
+    "item": "question questionid itemid",
     "max_score": "max outof maximum",
 }
 HEADER_WORDS = frozenset(

@@ -8,6 +8,8 @@ from tutorlens.settings.sources import Source
 
 # An origin is a delivery's number times this, plus the place of a reading in that delivery.
 READINGS_PER_DELIVERY = 65_536
+# A row's `copy` is its sheet's place times this, plus the line of its chat record if it has one.
+SHEET_STEP = 2**32
 
 
 class Habits(msgspec.Struct, frozen=True, omit_defaults=True):

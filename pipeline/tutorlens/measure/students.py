@@ -87,6 +87,7 @@ def _resolve(
     rows["surveys"] = ratings.with_dialogue_corpus(rows["surveys"], logged)
     members = roster.find_members([logged, *rows.values()])
     problems.append(roster.likely_mismatches(list(rows.values()), logged))
+    problems.append(roster.unlogged_corpora(list(rows.values()), listed.rows, logged))
     for kind in ("tests", "surveys"):
         rows[kind], unplaced = roster.place(rows[kind], members)
         problems.append(unplaced)

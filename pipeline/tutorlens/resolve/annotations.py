@@ -103,7 +103,7 @@ def _marks(given: pl.DataFrame, logged: pl.Series, typed: Typed, column: str) ->
 def _decide(given: pl.DataFrame, column: str, primary: str) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Each turn's `value`: the primary annotator's, else the commonest, and null for a tie."""
     contested = given["target"].is_duplicated()
-    votes = given.filter(contested)
+    votes = given.filter(contested).with_columns(pl.col("annotator").str.to_lowercase())
     names = [name for name in votes["annotator"].unique() if name and fold(name) == fold(primary)]
     is_primary = pl.col("annotator").is_in(names).fill_null(False)
     votes = votes.filter(is_primary | ~is_primary.any().over("target"))

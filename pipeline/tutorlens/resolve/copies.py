@@ -6,6 +6,7 @@ A copy is what one version of one file, or one sheet or chat record in it, holds
 import polars as pl
 
 from tutorlens.ingest.problems import all_problems, problems_at
+from tutorlens.ingest.readings import SHEET_STEP
 
 COPY = ["dialogue", "delivery", "copy"]
 _CONFLICT = (
@@ -23,7 +24,7 @@ def align_copies(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     ).to_series()
     if not (several & rows["turn"].is_null()).any():
         return rows, all_problems([])
-    copied = rows.filter(several).with_columns(
+    copied = _timed_by_first_record(rows.filter(several)).with_columns(
         size=pl.len().over(COPY),
         numbered=_TURN.is_not_null().any().over(COPY),
         timed=_START.is_not_null().any().over(COPY),
@@ -43,6 +44,24 @@ def align_copies(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     return aligned, all_problems([outdated, conflicting])
 
 
+def _timed_by_first_record(rows: pl.DataFrame) -> pl.DataFrame:
+    """A chat record has one time for all its messages. Those that it repeats keep their first."""
+    is_record = (pl.col("copy") % SHEET_STEP > 0) & (_START.min() == _START.max()).over(COPY)
+    if not rows.select(is_record.any()).item():
+        return rows
+    message = pl.struct("place", "speaker", "text").hash() % 2**40
+    marked = rows.with_columns(
+        so_far=pl.when(is_record).then(message.cum_sum().over(COPY)),
+        last=pl.col("place") == pl.col("place").max().over(COPY),
+    )
+    ends = marked.filter("last").group_by("dialogue", "so_far").agg(first_sent=_START.min())
+    marked = marked.join(ends, ["dialogue", "so_far"], "left", maintain_order="left")
+    # A record of one exchange may well say just what an earlier one did.
+    repeats = (~pl.col("last") | (pl.col("place") > 1)) & (pl.col("first_sent") < _START)
+    earlier = pl.when(repeats).then("first_sent").backward_fill().over(COPY)
+    return marked.with_columns(start=pl.coalesce(earlier, _START)).select(rows.columns)
+
+
 def _follow(
     rows: pl.DataFrame, among: list[str], order: list[pl.Expr]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -56,7 +75,7 @@ def _follow(
     differs = {name: pl.col(name) != pl.col(f"lead_{name}") for name in compared}
     reworded = (differs["text"] | differs["asr"]).fill_null(False)
     # A newer version of the same file may correct some words and still be the same dialogue.
-    edited = ~differs["path"].first() & differs["delivery"].first() & (reworded.mean() <= 0.5)
+    edited = ~differs["path"].first() & differs["delivery"].first() & (reworded.mean() < 0.5)
     overruns = pl.col("lead_keyed").first() & pl.col("lead_speaker").is_null().any()
     clash = (differs["speaker"] | differs["aside"]).any() | (reworded.any() & ~edited) | overruns
     both = both.with_columns(conflict=~pl.col("keyed") & clash.over(COPY))

@@ -21,6 +21,10 @@ _IS_SUMMARY = (
     "the row is set aside: it looks like a total or an average, and no log has this student"
 )
 _WHICH_CORPUS = "the row is set aside: this student is in several corpora, so give it a `corpus`"
+_OTHER_CORPUS = (
+    "likely mismatch: this student's dialogues are in another corpus, or one spelt otherwise, "
+    "and this row does not apply to them"
+)
 _MISMATCH = (
     "likely mismatch: no log has this student_id, but there is one that differs from it only in "
     "case, spacing or zeros. The two are not merged: mend one, or map it under `values`"
@@ -105,3 +109,18 @@ def likely_mismatches(mentions: Sequence[pl.DataFrame], logged: pl.DataFrame) ->
     everyone = pl.concat([logged.select("student_id"), unlogged.select("student_id")]).unique()
     shared = everyone.select(loose=loose).filter(pl.col("loose").is_duplicated())
     return problems_at(unlogged.join(shared, "loose", "semi"), "student_id", _MISMATCH).unique()
+
+
+def unlogged_corpora(
+    mentions: Sequence[pl.DataFrame], roster: pl.DataFrame, logged: pl.DataFrame
+) -> pl.DataFrame:
+    """Rows that miss their student's dialogues, by a spelling or with an exclusion at stake."""
+    loose = pl.col("corpus").str.to_lowercase().str.replace_all(r"[\s_-]", "")
+    rows = pl.concat(some.select(*STUDENT_KEY, "origin", "line") for some in mentions)
+    theirs = logged.select("student_id", loose=loose).unique()
+    astray = rows.drop_nulls("corpus").join(logged, STUDENT_KEY, "anti").with_columns(loose=loose)
+    misspelt = astray.join(theirs, theirs.columns, "semi")
+    unlisted = logged.join(roster, STUDENT_KEY, "anti")
+    excluded = roster.drop_nulls("exclude").join(unlisted, "student_id", "semi")
+    missed = astray.join(excluded, ["origin", "line"], "semi")
+    return problems_at(pl.concat([misspelt, missed]).unique(), "corpus", _OTHER_CORPUS)

@@ -22,6 +22,10 @@ _SCORES = [*_TESTS, "max_score"]
 _ITEM_KEY = [*STUDENT_KEY, "test", "item"]
 _WHICH_TEST = "the score is set aside: `test` must say pretest or posttest"
 _NOT_IN_KEY = "the answer is set aside: the `answer_key` under `sources` has no such item"
+_WHOSE_MAXIMUM = (
+    "beside `item` this could be the item's maximum or the test's, so it is not used: "
+    "set `max_score` in study.yaml"
+)
 _OUT_OF_RANGE = "the score is below 0 or above `max_score`, so it is not used"
 
 
@@ -39,7 +43,9 @@ def resolve_tests(
         faults.filter(pl.col("column") == "test"), "row", "anti"
     )
     by_item = pl.col("item").is_not_null() & pl.col("test").is_not_null()
-    totals, item_problems = _totals(rows.filter(by_item), origins, max_score)
+    unread = pl.col("row").is_in(faults["row"].implode())
+    items = rows.filter(by_item).with_columns(unread=unread)
+    totals, item_problems = _totals(items, origins, max_score)
     wide = pl.concat([rows.filter(~by_item), totals]).with_columns(
         pl.coalesce(test, pl.when(pl.col("test") == test).then("score")) for test in _TESTS
     )
@@ -65,9 +71,14 @@ def _totals(
         pl.col("points").is_null() & pl.col("answer").is_not_null() & pl.col("score").is_null()
     )
     problems = [problems_at(marked.filter(unknown), "item", _NOT_IN_KEY)]
+    if max_score is None:
+        unclear = items.drop_nulls("max_score").sort("line").unique("origin", keep="first")
+        problems.append(problems_at(unclear, "max_score", _WHOSE_MAXIMUM))
     marked = marked.with_columns(item="folded", score=pl.coalesce("score", "points"))
     merged, conflicts = merge_repeats(
-        marked.with_columns(answered=pl.col("score").count().over(_ITEM_KEY) > 0),
+        marked.with_columns(
+            answered=(pl.col("score").is_not_null() | pl.col("unread")).any().over(_ITEM_KEY)
+        ),
         _ITEM_KEY,
         ["score"],
     )
@@ -75,9 +86,12 @@ def _totals(
     sitting = [*STUDENT_KEY, "test"]
     totals = merged.sort("path", "line").with_columns(
         score=pl.when(pl.col("answered").any() & ~disputed).then(pl.sum("score")).over(sitting),
-        max_score=pl.coalesce(pl.max("max_score"), max_score, pl.max("key_items")).over(sitting),
+        max_score=pl.coalesce(pl.lit(max_score, pl.Float64), pl.max("key_items").over(sitting)),
     )
-    return totals.unique(sitting, keep="first").select(items.columns), [*problems, conflicts]
+    return totals.unique(sitting, keep="first").select(items.drop("unread").columns), [
+        *problems,
+        conflicts,
+    ]
 
 
 def _marking(items: pl.DataFrame, origins: Mapping[int, Origin]) -> pl.DataFrame:
@@ -97,8 +111,8 @@ def _marking(items: pl.DataFrame, origins: Mapping[int, Origin]) -> pl.DataFrame
 
 
 def _same(answer: str) -> str | float:
-    """Answers match whatever their case and spacing, and numbers by their value."""
-    answer = "".join(answer.casefold().replace("−", "-").split())
+    """Answers match whatever their case, and numbers by their value."""
+    answer = " ".join(answer.casefold().replace("−", "-").split())
     try:
         return float(answer) if any(map(str.isdigit, answer)) else answer
     except ValueError:

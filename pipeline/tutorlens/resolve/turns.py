@@ -8,6 +8,7 @@ from tutorlens.ingest.cells import NONE_OF_THEM
 from tutorlens.ingest.problems import all_problems, problems_at
 from tutorlens.ingest.typed import Typed
 from tutorlens.resolve.copies import COPY, align_copies
+from tutorlens.resolve.doubts import doubts
 from tutorlens.resolve.rules import (
     Resolved,
     held_by_delivery,
@@ -21,10 +22,6 @@ from tutorlens.schema.tables import DEFAULT_CORPUS, DIALOGUE_KEY
 _KEY = ["dialogue", "speaker", "aside", "turn", "key_start", "key_anchor", "occurrence"]
 _TURN, _START = pl.col("turn"), pl.col("start")
 _NO_SPEAKER = "the row is set aside: it has no speaker"
-_MOVED = (
-    "this turn started at another time in an earlier version of the file. The new time is used. "
-    "If they are two turns, give each dialogue an id of its own"
-)
 _TWO_CORPORA = "this dialogue's rows name different corpora, and its first is used"
 _WHICH_CORPUS = (
     f"the roster has this student in several corpora, so the dialogue is in `{DEFAULT_CORPUS}`: "
@@ -87,7 +84,7 @@ def _reconciled(
     merged, disagreements = merge_repeats(ranked, _KEY, cells, first_wins=cells)
     ordered = _in_order(pl.concat([single, merged.select(single.columns)]))
     current = pl.concat(some.select("row", "delivery") for some in (single, newest))
-    return ordered, current, [conflicts, _moved(repeated, newest), disagreements]
+    return ordered, current, [conflicts, disagreements, *doubts(repeated, newest, ordered, _KEY)]
 
 
 def _with_keys(rows: pl.DataFrame) -> pl.DataFrame:
@@ -116,12 +113,6 @@ def _in_order(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.sort(
         "dialogue", "anchor", "moment", place, "path", "delivery", "copy", "line", "origin", "row"
     )
-
-
-def _moved(repeated: pl.DataFrame, newest: pl.DataFrame) -> pl.DataFrame:
-    older = repeated.join(newest, "row", "anti").select(*_KEY, "path", earlier="start")
-    both = newest.join(older, [*_KEY, "path"], nulls_equal=True)
-    return problems_at(both.filter(_START.ne(pl.col("earlier"))).unique("row"), "start", _MOVED)
 
 
 def assign_corpora(rows: pl.DataFrame, roster: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

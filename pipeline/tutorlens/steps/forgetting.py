@@ -1,7 +1,7 @@
 """The only two ways in which anything is deleted."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from tutorlens.build.draft import Erasure
 from tutorlens.errors import TutorlensError
@@ -10,7 +10,7 @@ from tutorlens.steps.building import BuildOutcome, build_locked, open_store
 from tutorlens.steps.reporting import report, report_path
 from tutorlens.steps.training import train
 from tutorlens.store import files
-from tutorlens.store.ledger import Ledger
+from tutorlens.store.ledger import Delivered, Ledger, Version
 from tutorlens.store.withdrawn import Withdrawn
 from tutorlens.study import Study
 
@@ -29,23 +29,34 @@ def forget_student(study: Study, student_id: str) -> Forgotten:
     """Erase a student from everything kept, and refuse their rows from now on."""
     store = open_store(study)
     with files.private_files(), store.lock():
-        withdrawn = Withdrawn(store.secret(), ())
-    theirs = withdrawn.hash_of(student_id.strip())
-    outcome, ledger = _erase(study, lambda _: Erasure(student=theirs))
+        nobody = Withdrawn(store.secret(), ())
+    theirs = replace(nobody, hashes=sorted(map(nobody.hash_of, _ids_of(student_id.strip(), study))))
+    outcome, ledger = _erase(study, lambda _: Erasure(student=tuple(theirs.hashes)))
     present = {
-        path: ledger.files.get(path) or ledger.files.get(withdrawn.masked(path))
+        path: ledger.files.get(path) or ledger.files.get(theirs.masked(path)) or Delivered()
         for path in inbox.scan(study.inbox)
     }
+
+    def any_holds(versions: Iterable[Version]) -> bool:
+        return any(known in version.withdrawn for version in versions for known in theirs.hashes)
+
     return Forgotten(
         outcome,
-        any(theirs in v.withdrawn for file in ledger.files.values() for v in file.versions),
+        any(any_holds(file.versions) for file in ledger.files.values()),
         [
-            p
-            for p, file in present.items()
-            if file and file.versions and theirs in file.versions[-1].withdrawn
+            path
+            for path, file in present.items()
+            if any_holds(file.versions[-1:]) or theirs.named_by(path, study.settings)
         ],
-        [path for path, file in present.items() if file and file.fault],
+        [path for path, file in present.items() if file.fault],
     )
+
+
+def _ids_of(student_id: str, study: Study) -> set[str]:
+    """The id, and those that `values` under `sources` declares to be the same student's."""
+    renamed = [pair for s in study.settings.sources for pair in s.values_for("student_id").items()]
+    ids = {student_id, *(ours for theirs, ours in renamed if theirs == student_id and ours)}
+    return ids | {theirs for theirs, ours in renamed if ours in ids}
 
 
 def forget_files(study: Study, given: Sequence[str]) -> BuildOutcome:

@@ -197,6 +197,8 @@ class Model:
         `beats_chance`, `outside_range`, and `not_estimated`, which says why an estimate is null.
         A row that lacks a predictor gets no estimate.
         """
+        if not isinstance(table, pd.DataFrame):
+            raise TutorlensError("Give a pandas DataFrame; for one row, `table.iloc[[0]]`.")
         values = {term.name: term.feature.values(table) for term in self.terms}
         return self.estimates(self.matrix(values, len(table))).set_axis(table.index)
 

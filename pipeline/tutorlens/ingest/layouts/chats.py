@@ -1,11 +1,12 @@
 """Chat transcripts: a record for each dialogue, with a list of messages."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+import pyarrow.compute as pc
 
 from tutorlens.ingest.blocks import Block, block_of_records, text_of
 from tutorlens.ingest.fields import Fields
@@ -13,12 +14,16 @@ from tutorlens.schema.labels import ROLES_THAT_ARE_NOT_TURNS
 from tutorlens.schema.names import fold
 
 _OUR_NAMES = {"role": "speaker", "content": "text", "timestamp": "start"}
+MESSAGE_FIELDS = tuple(_OUR_NAMES)
+_OF_EVERY_MESSAGE = {
+    "student_id", "dialogue_id", "corpus", "turn", "modality", "start", "dialogue_start",
+}  # fmt: skip
 _NOT_TURNS = {"system", *ROLES_THAT_ARE_NOT_TURNS}
 _NOT_A_LIST = "`messages` is not a JSON list of objects with a role and content"
 
 
-def messages(fields: Fields, column: str) -> tuple[Block, NDArray[np.int64]]:
-    """A row for each turn, which also has its chat's fields, and the line of each row's chat."""
+def messages(fields: Fields, column: str) -> tuple[Block, set[str]]:
+    """A row for each turn, on its chat's line, and the folded names of the fields it inherits."""
     chats = fields.block
     turns: list[dict[str, Any]] = []
     parents: list[int] = []
@@ -42,9 +47,22 @@ def messages(fields: Fields, column: str) -> tuple[Block, NDArray[np.int64]]:
         beyond = at - len(inner.headers)
         return inner.cells(at) if beyond < 0 else outer.cells(inherited[beyond])
 
-    return replace(
-        inner, headers=headers, cells=cells, faults=faults, sheet=chats.sheet
-    ), outer.lines
+    return replace(inner, headers=headers, cells=cells, faults=faults, sheet=chats.sheet), {
+        fold(chats.headers[at]) for at in inherited
+    }
+
+
+def count_once(columns: dict[str, pa.Array], inherited: Iterable[str]) -> None:
+    """What a record says of one turn, such as a duration or label, goes to only one of them."""
+    lines = columns["line"].to_numpy()
+    speakers = columns["speaker"].to_pylist() if "speaker" in columns else [""] * len(lines)
+    is_student = np.array([fold(speaker) in {"user", "student"} for speaker in speakers], bool)
+    # The last student message of each record, or failing that its last message.
+    order = np.lexsort((is_student, lines))
+    chosen = np.zeros(len(lines), bool)
+    chosen[order[np.diff(lines[order], append=-1) != 0]] = True
+    for name in set(inherited) - _OF_EVERY_MESSAGE:
+        columns[name] = pc.if_else(chosen, columns[name], "")
 
 
 def _turn(message: dict[str, Any]) -> dict[str, Any] | None:

@@ -31,6 +31,9 @@ def turns(columns: dict[str, pa.Array], first: str, catalogue: Catalogue) -> dic
     spoke = {who: _any_filled(side, size) for who, side in sides.items()}
     # A row in which neither has words is a student turn that awaits its transcript.
     spoke["student"] |= ~spoke["tutor"]
+    for name in _TIMES.intersection(sides["student"]).difference(sides["tutor"]):
+        # The row's times must not be lost with a student who said nothing.
+        sides["tutor"][name] = pc.if_else(spoke["student"], "", sides["student"][name])
     order = [first, *(who for who in sides if who != first)]
     rows, second = np.nonzero(np.column_stack([spoke[who] for who in order]))
     blank = pa.repeat("", size)

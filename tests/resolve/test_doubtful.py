@@ -1,0 +1,78 @@
+"""Deliveries that could pass for something else are read rightly, or listed."""
+
+import json
+
+import pytest
+
+from studies import student_turns
+
+
+def record(minute, *texts, **fields):
+    roles = ["user", "assistant"] * len(texts)
+    messages = [{"role": role, "content": text} for role, text in zip(roles, texts, strict=False)]
+    chat = {"student_id": "s1", "dialogue_id": "d1", "start": f"2026-03-02 10:0{minute}"}
+    return json.dumps({**chat, **fields, "messages": messages}) + "\n"
+
+
+@pytest.mark.parametrize(
+    "records", [["yx", "yxyx", "yxyxab"], ["yx", "yx", "ab"], ["y", "yxy", "yxyxab"]]
+)
+def test_chat_records_with_a_time_of_their_own(study, records):
+    for minute, texts in enumerate(records):
+        study.put(f"turns/{minute}.jsonl", record(minute, *texts))
+    assert (study.build().column("turns", "text"), study.problems()) == (list("yxyxab"), [])
+    assert study.only("time_on_task_minutes") == 2
+
+
+def test_what_a_chat_record_says_of_itself_counts_once(study):
+    study.put("turns/a.jsonl", record(0, *"abcd", seconds=60, correctness="correct")).build()
+    assert study.only("time_on_task_minutes") == 1
+    assert study.column("turns", "correctness") == [None, None, "correct", None]
+
+
+def test_an_exchange_without_the_student_keeps_its_time(study):
+    rows = "s1,d1,2026-03-02 10:00,Why?,yes\ns1,d1,2026-03-02 10:10,Bye,\n"
+    study.put("turns/a.csv", f"student_id,dialogue_id,start,tutor_text,student_text\n{rows}")
+    assert (study.build().only("time_on_task_minutes"), study.only("student_turns")) == (10, 1)
+
+
+def timed(*rows):
+    return student_turns(*({"turn": "", "start": f"2026-03-02 {t}", "text": x} for t, x in rows))
+
+
+@pytest.mark.parametrize(
+    ("later", "reason"),
+    [
+        (timed(("10:00:05.250", "two"), ("10:01", "three")), "rotated"),
+        (timed(("09:59", "zero"), ("10:00:05", "one")), "rounded"),
+        (timed(("09:59", "zero"), ("10:00", "one")), "rounded"),
+        (timed(("09:59", "zero"), ("10:00:05.250", "won")), ""),
+    ],
+    ids=["rotated", "no fractions", "no seconds", "edited"],
+)
+def test_a_new_version_of_a_log_without_numbers(study, later, reason):
+    study.put("turns/a.csv", timed(("09:59", "zero"), ("10:00:05.250", "one"))).build()
+    assert reason in study.put("turns/a.csv", later).build().reasons()
+    assert len(study.problems()) == bool(reason)
+
+
+@pytest.mark.parametrize("row", ["s1,V1,", "s1,other,withdrew"])
+def test_a_roster_row_that_misses_its_students_corpus_is_listed(study, row):
+    study.put("turns/a.csv", student_turns({}, corpus="v1"))
+    study.put("students/r.csv", f"student_id,corpus,exclude\n{row}\n").build()
+    assert study.problems() == [("students/r.csv", 2, "corpus")]
+
+
+def test_points_by_item_are_summed_unless_one_is_unreadable(study):
+    rows = "s1,pre,a,1,2\ns1,pre,b,2,2\ns1,post,a,1,2\ns1,post,b,one,2\n"
+    study.put("tests/t.csv", f"student_id,test,item,score,max_score\n{rows}").build()
+    assert [study.only(name) for name in ("pretest", "posttest", "max_score")] == [3, None, None]
+    assert [column for *_, column in study.problems()] == ["max_score", "score"]
+
+
+def test_an_annotator_has_one_vote_however_their_name_is_typed(study):
+    votes = "s1,d1,1,kim,correct\ns1,d1,1,Kim,correct\ns1,d1,1,lee,partial\n"
+    study.put("annotations/a.csv", f"student_id,dialogue_id,turn,annotator,correctness\n{votes}")
+    study.put("turns/a.csv", student_turns({})).configure("{primary_annotator: kimm, carry: yeer}")
+    assert study.build().only("correctness", "turns") is None
+    assert len(study.outcome.notes) == 2
