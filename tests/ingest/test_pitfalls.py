@@ -138,6 +138,14 @@ def test_time_on_task(new_study, starts, minutes):
     assert study.only("time_on_task_minutes") == minutes
 
 
+@pytest.mark.parametrize(("seconds", "minutes"), [("", None), ("30", 1.5)])
+def test_dates_without_a_time_of_day_give_no_duration(new_study, seconds, minutes):
+    study = new_study("timezone: America/New_York")
+    days = ["2026-03-07", "2026-03-08", "2026-03-09"]  # the clocks change on the 8th
+    study.put("turns/a.csv", student_turns(*({"start": d, "seconds": seconds} for d in days)))
+    assert study.build().only("time_on_task_minutes") == minutes
+
+
 def test_a_dialogue_spans_midnight_and_files(study):
     study.put("turns/b.csv", student_turns({"turn": "", "start": "2026-03-03 00:03"})).build()
     study.put("turns/a.csv", student_turns({"turn": "", "start": "2026-03-02 23:58"})).build()

@@ -18,6 +18,7 @@ _ERROR_COUNTS = (
     "reference_words", "substitutions", "deletions", "insertions",
     "reference_concepts", "concept_errors",
 )  # fmt: skip
+_HOUR = 3600 * 10**6
 _NO_MOMENT = np.iinfo(np.int64).min
 
 
@@ -105,4 +106,7 @@ def _timed_minutes(turns: pl.DataFrame, idle_minutes: float) -> pl.LazyFrame:
         gaps = moments.sort("dialogue", "moment").select("dialogue", gap=gap)
     active = pl.col("gap") * (pl.col("gap") <= idle_minutes * 60e6)
     passing = gaps.lazy().filter(pl.col("gap") > 0)
-    return passing.group_by("dialogue").agg(timed_minutes=active.sum() / 60e6)
+    # Midnights are whole hours apart, and 23 at the least. Dates alone give no duration.
+    has_clock = ((pl.col("gap") % _HOUR > 0) | (pl.col("gap") < 23 * _HOUR)).any()
+    minutes = pl.when(has_clock).then(active.sum() / 60e6)
+    return passing.group_by("dialogue").agg(timed_minutes=minutes)
