@@ -1,5 +1,6 @@
 """Word errors of any references and hypotheses."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -77,10 +78,6 @@ def word_errors(
 
 
 def _count(said: pl.Series, heard: pl.Series, rules: WordSettings) -> pl.DataFrame:
-    size = sum(side.str.len_bytes().sum() for side in (said, heard))
-    if size > _CHUNK_BYTES and len(said) > 1:
-        halves = (slice(len(said) // 2), slice(len(said) // 2, None))
-        return pl.concat(_count(said[half], heard[half], rules) for half in halves)
     counts, scored = recognition.word_errors(said, heard, rules), said.is_not_null()
     if counts["reference_words"].filter(scored).has_nulls():
         raise TutorlensError(f"A text is over the limit of {TURN_WORDS:,} words: split it.")
@@ -91,7 +88,14 @@ def _paired(references: Texts, hypotheses: Texts) -> Iterator[tuple[pl.Series, p
     for said, heard in zip_longest(_chunks(references), _chunks(hypotheses), fillvalue=pl.Series()):
         if len(said) != len(heard):
             raise TutorlensError("Give as many hypotheses as references: they are paired in order.")
-        yield said, heard
+        yield from _within_bytes(said, heard)
+
+
+def _within_bytes(said: pl.Series, heard: pl.Series) -> Iterator[tuple[pl.Series, pl.Series]]:
+    size = sum(side.str.len_bytes().sum() for side in (said, heard))
+    rows = math.ceil(len(said) / max(1, math.ceil(size / _CHUNK_BYTES)))
+    for start in range(0, len(said), rows):
+        yield said.slice(start, rows), heard.slice(start, rows)
 
 
 def _chunks(texts: Texts) -> Iterator[pl.Series]:

@@ -30,8 +30,8 @@ def word_errors(
     length, heard_length = np.diff(starts).reshape(2, pairs)
     said, heard = _spelled(words, encoded.indices, starts).reshape(2, pairs)
     fits = np.maximum(length, heard_length) <= TURN_WORDS
-    distance, paired = np.zeros((2, pairs), np.int64)
-    distance[fits], paired[fits] = _align(said[fits], heard[fits], length[fits], heard_length[fits])
+    said[~fits] = heard[~fits] = ""
+    distance, paired = _align(said, heard, length, heard_length)
     deletions = np.maximum(length - heard_length, 0) + paired
     insertions = np.maximum(heard_length - length, 0) + paired
     counts = (length, distance - deletions - insertions, deletions, insertions)

@@ -53,13 +53,12 @@ class Words:
 
 
 def count_words(texts: pl.Series, rules: WordSettings) -> NDArray[np.int64]:
-    """In a text whose pieces are each one word, it is enough to count the spaces."""
+    """In a text whose pieces are each one word, it is enough to count the pieces."""
     plain = texts.str.contains(_ONE_WORD_A_PIECE) & (not rules.ignore and not rules.spellings)
-    _, offsets, utf8 = texts.filter(plain).rechunk().to_arrow().buffers()
-    spaces = np.flatnonzero(np.frombuffer(utf8, np.uint8) == ord(" "))
     counts, is_plain = np.empty(len(texts), np.int64), plain.to_numpy()
-    counts[is_plain] = 1 + np.diff(np.searchsorted(spaces, np.frombuffer(offsets, np.int64)))
-    counts[~is_plain] = np.diff(split_words(texts.filter(~plain), rules).starts())
+    counts[is_plain] = np.diff(_cut(texts.filter(plain))[0])
+    if not is_plain.all():
+        counts[~is_plain] = np.diff(split_words(texts.filter(~plain), rules).starts())
     return counts
 
 
@@ -69,17 +68,29 @@ def split_words(texts: pl.Series, rules: WordSettings | None = None) -> Words:
     if texts.str.contains("[", literal=True).any():
         # These tags may hold spaces, so they go before the split.
         texts = texts.str.replace_all(_BRACKET_TAG, " ")
-    split = pc.ascii_split_whitespace(texts.to_arrow())
-    encoded = split.flatten().dictionary_encode()
+    offsets, pieces = _cut(texts)
+    encoded = pieces.dictionary_encode()
     words = _normalised(pl.Series(encoded.dictionary))
     if rules and (rules.ignore or rules.spellings):
         words = _equated(words, rules)
-    return Words(split.offsets.to_numpy(), encoded.indices.to_numpy(), words.to_arrow())
+    return Words(offsets, encoded.indices.to_numpy(), words.to_arrow())
+
+
+def _cut(texts: pl.Series) -> tuple[NDArray[np.int64], pa.LargeStringArray]:
+    """The pieces before each text, and the pieces. Each keeps its space, so nothing is copied."""
+    _, offsets, utf8 = texts.to_arrow().buffers()
+    bounds = np.frombuffer(offsets, np.int64)
+    is_cut = np.empty(bounds[-1] + 1, bool)
+    np.less_equal(np.frombuffer(utf8, np.uint8), ord(" "), out=is_cut[1:])
+    is_cut[bounds] = True
+    cuts = np.flatnonzero(is_cut)
+    pieces = pa.LargeStringArray.from_buffers(len(cuts) - 1, pa.py_buffer(cuts), utf8)
+    return np.searchsorted(cuts, bounds), pieces
 
 
 def _normalised(pieces: pl.Series) -> pl.Series:
     lower = pieces.str.to_lowercase()
-    bare = lower.str.strip_chars_end(_STOPS)
+    bare = lower.str.strip_chars_end(f"{_STOPS} ")
     plain = bare.str.contains(_PLAIN)
     other = (
         lower.filter(~plain)
