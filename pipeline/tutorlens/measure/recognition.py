@@ -31,10 +31,9 @@ def word_errors(
     said, heard = _spelled(words, encoded.indices, starts).reshape(2, pairs)
     fits = np.maximum(length, heard_length) <= TURN_WORDS
     said[~fits] = heard[~fits] = ""
-    distance, paired = _align(said, heard, length, heard_length)
-    deletions = np.maximum(length - heard_length, 0) + paired
-    insertions = np.maximum(heard_length - length, 0) + paired
-    counts = (length, distance - deletions - insertions, deletions, insertions)
+    distance, substitutions = _align(said, heard, length, heard_length)
+    deletions = (distance - substitutions + length - heard_length) // 2
+    counts = (length, substitutions, deletions, distance - substitutions - deletions)
     errors = pl.DataFrame(dict(zip(WORD_ERRORS, counts, strict=True)))
     return errors if fits.all() else errors.select(pl.when(pl.Series(fits)).then(pl.all()))
 
@@ -54,17 +53,19 @@ def _align(
     length: NDArray[np.int64],
     heard_length: NDArray[np.int64],
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The edit distances, and how many deletions are paired with an insertion.
+    """The edit distances, and how many of the edits are substitutions.
 
-    Such a pair takes two edits beyond the difference in length, and gains a word in common.
-    Only where both are possible is the alignment itself needed.
+    All edits beyond the difference in length are, unless a deletion is paired with an insertion.
+    Such a pair takes two of them, and gains a word in common. Only where both are possible is
+    the alignment itself needed.
     """
     distance = cpdist(said, heard, scorer=Levenshtein.distance, dtype=np.int64)
-    unsure = np.flatnonzero(distance - np.abs(length - heard_length) > 1)
+    substitutions = distance - np.abs(length - heard_length)
+    unsure = np.flatnonzero(substitutions > 1)
     common = cpdist(said[unsure], heard[unsure], scorer=LCSseq.similarity, dtype=np.int64)
     unsure = unsure[common > (np.maximum(length, heard_length) - distance)[unsure]]
-    paired = np.zeros(len(distance), np.int64)
-    for at in unsure.tolist():
-        edits = [edit[0] for edit in Levenshtein.editops(said[at], heard[at]).as_list()]
-        paired[at] = min(edits.count("delete"), edits.count("insert"))
-    return distance, paired
+    substitutions[unsure] = [
+        [edit[0] for edit in edits.as_list()].count("replace")
+        for edits in map(Levenshtein.editops, said[unsure], heard[unsure])
+    ]
+    return distance, substitutions
