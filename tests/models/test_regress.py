@@ -43,6 +43,14 @@ def test_clustered_intervals_and_excluded_variables_agree_with_statsmodels(table
         assert (out.beta_in, out.t, out.p) == pytest.approx(expected)
 
 
+def test_a_weight_that_opposes_its_own_correlation_is_flagged(table):
+    table = table.assign(b=table["a"] + 0.5 * table["b"]).eval("y = 3 * a - b + 0.1 * c")
+    found = regress(table, force=["a", "b"], candidates=[])
+    assert [t.r for t in found.model.terms] == pytest.approx(table.corr(numeric_only=True).y[:2])
+    assert "Alone, b goes the other way" in str(found)
+    assert "Alone, a" not in str(found)
+
+
 def test_shared_clusters_are_predicted_from_the_others_training_rows(table):
     table.loc[76:, "who"] = "new"
     found = regress(table, force=["a", "b"], candidates=[], cluster="who", test={"side": "right"})

@@ -187,7 +187,8 @@ def _predictors(facts: Facts, topic: str, supply: str) -> Answer:
         is_empty = model.checked.grade == "empty"
         headline = f"Nothing found{beyond}" if is_empty else "Nothing dependable yet"
         return Answer(question, headline, [model.checked.verdict], "models", "neutral")
-    chosen = [term for term in model.by_beta if not term.forced]
+    added = [term for term in model.by_beta if not term.forced]
+    chosen = [term for term in added if not term.is_reversed] or added
     stable = [t for t in chosen if model.checked.stability.get(t.name, 1) >= _STABLE]
     headline = joined([_direction(facts, term) for term in (stable or chosen)[:2]])
     drawn = zip(model.by_beta, beta_ranges(model), strict=True)
@@ -196,6 +197,8 @@ def _predictors(facts: Facts, topic: str, supply: str) -> Answer:
         f"Weights for `{model.target}`, in standard deviations, with 95% intervals.",
         *["Resampling often picks other predictors."] * (not stable),
     ]
+    if turned := [in_words(t.name) for t in model.by_beta[:_MOST_FACTS] if t.is_reversed]:
+        details.append(f"Alone, the link is the other way round for {joined(turned)}.")
     headline = f"{headline[:1].upper()}{headline[1:]}"
     return Answer(question, headline, details, "models", facts=figures[:_MOST_FACTS])
 

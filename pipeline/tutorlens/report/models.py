@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tutorlens.analysis.paradise.model import Chance, Model
 from tutorlens.analysis.paradise.results import Comparison, Evaluation, Finding, Results, Scatter
+from tutorlens.analysis.paradise.verdict import reversals
 from tutorlens.report.blocks import (
     NOT_TRAINED,
     Badge,
@@ -267,6 +268,7 @@ def _accounts(finding: Finding, results: Results) -> Iterator[str]:
         yield f"{counted(len(accounts.set_aside), 'candidate')} set aside: the file says why."
     if pairs := [f"{a} with {b} (r {decimal(r)})" for a, b, r in model.correlated]:
         yield f"Highly correlated, so hard to tell apart: {joined(pairs, 3)}."
+    yield from reversals(model)
     if finding.outliers_kept:
         other = results.models[finding.outliers_kept]
         yield (

@@ -28,6 +28,7 @@ from tutorlens.report.wording import (
     percent,
     whole,
 )
+from tutorlens.schema.questionnaire_tables import Comparison
 from tutorlens.wording import tally
 
 _MOST_NOTES = 20
@@ -139,7 +140,7 @@ def _comparisons(results: ConditionResults) -> Grid:
     axis = number_axis("", [0, *(v for r in found for v in (r.cohen_d, r.d_low, r.d_high))])
     rows: list[list[Cell]] = [
         [
-            name_outcome(row), f"{row.condition} less {row.against}",
+            name_outcome(row), Value(f"{row.condition} less {row.against}", _pairs(row)),
             estimate(row.difference, row.low, row.high, strong=is_clear(row.p_holm)),
             number(row.cohen_d),
             "" if row.cohen_d is None else Range(axis, row.cohen_d, row.d_low, row.d_high),
@@ -149,7 +150,13 @@ def _comparisons(results: ConditionResults) -> Grid:
     ]  # fmt: skip
     headers = ["Outcome", "Conditions", "Difference, 95% interval", "d", "", "p", "Holm p"]
     note = f"d is the difference in standard deviations, drawn with its interval. {_HOLM}"
+    if any(map(_pairs, found)):
+        note += " Pairs are students who had both conditions, and only they are compared."
     return Grid("Differences between conditions", headers, "llrrgrr", rows, note, "comparisons")
+
+
+def _pairs(row: Comparison) -> str:
+    return counted(row.n_paired, "pair") if row.test.startswith("paired") else ""
 
 
 def _correlations(results: ConditionResults, measure: str) -> Grid:

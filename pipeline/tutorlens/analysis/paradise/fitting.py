@@ -36,6 +36,7 @@ def fit_model(sample: Sample) -> Model:
             b=fit.combination(only_this),
             beta=fit.combination(only_this * sd / target_sd),
             tolerance=float(1 / final.inflation[0, members.index(place)]),
+            r=float(whole.with_target[0, place]),
             mean=float(values.mean()),
             sd=sd,
             minimum=float(values.min()),

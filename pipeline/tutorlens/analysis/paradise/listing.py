@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from tutorlens.analysis.paradise.model import Model
 from tutorlens.analysis.paradise.results import Score
+from tutorlens.analysis.paradise.verdict import reversals
 from tutorlens.stats.estimate import Estimate
 from tutorlens.wording import (
     columns,
@@ -128,6 +129,7 @@ def _fit(regression: "Regression") -> Iterator[str]:
         )
     for first, second, r in model.correlated:
         yield f"Highly correlated: {first} and {second} (r {decimal(r, 2)})"
+    yield from reversals(model)
     for name, r in model.likely_leaks.items():
         yield f"Likely leak: {name} correlates {decimal(r, 2)} with {model.target}"
     yield from _on_request(regression)

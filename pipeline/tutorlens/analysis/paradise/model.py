@@ -18,17 +18,19 @@ from tutorlens.stats.estimate import Estimate
 from tutorlens.stats.stepwise import Flags, Floats, Rules
 
 SIGNIFICANT = 0.05
+_NOTICEABLE_R = 0.1
 
 
 @dataclass(frozen=True)
 class Term:
-    """A predictor's weights, and its mean, SD and range in the training rows."""
+    """A predictor's weights, and its mean, SD, range and `r` with the target in training."""
 
     feature: Feature
     forced: bool
     b: Estimate
     beta: Estimate
     tolerance: float
+    r: float
     mean: float
     sd: float
     minimum: float
@@ -37,6 +39,11 @@ class Term:
     @property
     def name(self) -> str:
         return self.feature.name
+
+    @property
+    def is_reversed(self) -> bool:
+        """Whether, taken alone, it goes with the target in the other direction."""
+        return self.r * self.beta.value < 0 and abs(self.r) >= _NOTICEABLE_R
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from tutorlens.analysis.paradise.results import (
     load_results,
 )
 from tutorlens.analysis.paradise.study_rows import OUTLIER
+from tutorlens.analysis.paradise.verdict import reversals
 from tutorlens.store.snapshot import Snapshot
 from tutorlens.wording import (
     columns,
@@ -98,6 +99,7 @@ def _finding(finding: Finding, results: Results) -> Iterator[str]:
     if model.terms:
         yield f"  {model.performance_function}; R² {decimal(model.r2)}"
     yield f"  {model.checked.verdict}"
+    yield from (f"  {line}" for line in reversals(model))
     if model.accounts.left_out:
         yield f"  Left out: {tally(model.accounts.left_out)}."
     if finding.outliers_kept:

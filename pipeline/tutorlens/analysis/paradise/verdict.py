@@ -1,5 +1,7 @@
 """One line, in plain words, on whether to believe a model and its test."""
 
+from collections.abc import Iterator
+
 from tutorlens.analysis.paradise.model import SIGNIFICANT, Chance, Model
 from tutorlens.analysis.paradise.results import Score
 from tutorlens.analysis.paradise.sample import FEWEST_STUDENTS
@@ -56,6 +58,16 @@ def judge_test(model: Model, score: Score) -> str:
     if found.r2_pred_interval is None or found.r2_pred_interval[0] <= 0:
         return f"{explains}, which could be luck."
     return f"{explains}."
+
+
+def reversals(model: Model) -> Iterator[str]:
+    """Or a positive weight on word errors is read as "errors please students"."""
+    for term in model.by_beta:
+        if term.is_reversed:
+            yield (
+                f"Alone, {term.name} goes the other way (r {decimal(term.r, 2)}): "
+                "its weight only corrects the other predictors."
+            )
 
 
 def _rival(model: Model) -> str:
