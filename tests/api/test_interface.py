@@ -44,7 +44,16 @@ def test_columns_days_and_values_filter(demo):
     assert len(found) > 10
     pd.testing.assert_frame_equal(found, expected[columns].reset_index(drop=True))
     assert demo.table("dialogues", last_day=date(2020, 1, 1)).empty
-    assert len(demo.table("students", where={"satisfaction": None})) == 20
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA, [np.float32("nan"), 99]])
+def test_any_mark_of_a_gap_matches_the_missing(demo, gap):
+    assert len(demo.table("students", where={"satisfaction": gap})) == 20
+
+
+def test_labels_match_in_any_case(demo):
+    found = demo.table("turns", "speaker", where={"speaker": "Student", "corpus": "pr05"})
+    assert len(found) == len(demo.table("turns").query("speaker == 'student' and corpus == 'PR05'"))
 
 
 @pytest.mark.parametrize(
@@ -53,6 +62,8 @@ def test_columns_days_and_values_filter(demo):
         ("../tables", {}, "no table"),
         ("students", {"columns": ["pretset"]}, "did you mean `pretest`"),
         ("students", {"where": {"student_id": 7}}, "must give text"),
+        ("turns", {"where": {"speaker": "students"}}, "did you mean `student`"),
+        ("turns", {"where": {"corpus": ["SYN03", "PR5"]}}, "did you mean `PR05`"),
         ("turns", {"where": {"turn": 1.5}}, "must give integer"),
         ("students", {"first_day": "2026-01-01"}, "has no dates"),
         ("turns", {"first_day": "3/4/2026"}, "not a day"),

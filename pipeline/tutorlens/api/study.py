@@ -12,6 +12,7 @@ from tutorlens import steps, study
 from tutorlens.errors import TutorlensError
 from tutorlens.published import find_table, published, published_tables
 from tutorlens.schema.columns import Table
+from tutorlens.schema.names import fold
 from tutorlens.settings.section import unknown_name
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     import pyarrow.compute as pc
 
     from tutorlens.analysis.paradise import Model
+    from tutorlens.store.snapshot import Snapshot
 
 Day = date | str
 
@@ -70,15 +72,16 @@ class Study:
     ) -> "pd.DataFrame":
         """A published table. Only the columns and rows asked for are read.
 
-        `where` maps a column to the value, or the list of values, to keep. The days are inclusive,
-        apply to `turns` and `dialogues`, and leave out undated rows.
+        `where` maps a column to the value, or the list of values, to keep; None or NaN keeps the
+        missing. The days are inclusive, apply to `turns` and `dialogues`, and leave out undated
+        rows.
         """
         import pandas as pd
 
         with published(self._now()) as snapshot:
             table = find_table(snapshot, name)
             wanted = None if columns is None else _known(table, columns)
-            conditions = [_is_among(table, *entry) for entry in (where or {}).items()]
+            conditions = [_is_among(snapshot, table, *entry) for entry in (where or {}).items()]
             if first_day is not None or last_day is not None:
                 conditions.append(_is_within(table, *_days(first_day, last_day)))
             keep = reduce(operator.and_, conditions) if conditions else None
@@ -110,7 +113,8 @@ def _known(table: Table, columns: Sequence[str]) -> list[str]:
     return names
 
 
-def _is_among(table: Table, column: str, wanted: object) -> "pc.Expression":
+def _is_among(snapshot: "Snapshot", table: Table, column: str, wanted: object) -> "pc.Expression":
+    import pandas as pd
     import pyarrow as pa
     import pyarrow.compute as pc
 
@@ -118,6 +122,12 @@ def _is_among(table: Table, column: str, wanted: object) -> "pc.Expression":
     listed = (
         list(wanted) if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
     )
+    listed = [None if pd.api.types.is_scalar(v) and pd.isna(v) else v for v in listed]
+    labels = table[column].labels
+    if column in {"corpus", "condition"}:
+        labels = tuple(snapshot.table("students", [column])[column].dropna().unique())
+    if labels:
+        listed = [_label(v, labels, column) if isinstance(v, str) else v for v in listed]
     try:
         # Text is never made from a number, as 7 is not 007.
         values = pa.array(listed, kind if kind == pa.string() else None).cast(kind)
@@ -125,6 +135,16 @@ def _is_among(table: Table, column: str, wanted: object) -> "pc.Expression":
         holds = table[column].type
         raise TutorlensError(f"`where` must give {holds} values for `{column}`.") from None
     return pc.field(column).isin(values)
+
+
+def _label(given: str, labels: Sequence[str], column: str) -> str:
+    """The table's own spelling, since a misspelt label would match no row without a word."""
+    if given in labels:
+        return given
+    alike = [label for label in labels if fold(label) == fold(given)]
+    if len(alike) != 1:
+        raise TutorlensError(f"`{column}` is never `{given}`: {unknown_name(given, labels)}")
+    return alike[0]
 
 
 def _is_within(table: Table, first: date, last: date) -> "pc.Expression":
