@@ -170,3 +170,46 @@ def test_wrong_usage_exits_with_two(table, tmp_path, options):
     table.to_csv(path := tmp_path / "table.csv")
     result = CliRunner().invoke(main, ["regress", str(path), "--target", "y", *options])
     assert result.exit_code == 2
+
+
+@pytest.mark.parametrize("count", [2, 12])
+def test_far_out_values_are_named_by_column_and_line(table, tmp_path, count):
+    table["rare"] = np.arange(80) == 7
+    assert "Warning" not in str(regress(table, force=["rare"]))
+    table.loc[: count - 1, "y"], table.loc[79, "a"] = -99, 999
+    table.to_csv(path := tmp_path / "table.csv", index=False)
+    options = ["regress", str(path), "--target", "y", "--force", "a", "--test", "side=right"]
+    printed = CliRunner().invoke(main, options).stdout
+    assert "y is far from its other values in line 2, 3" in printed
+    assert "a is far from its other values in line 81," in printed
+    assert regress(table, force=["a"]).far_out["y"] == list(range(1, count + 1))
+
+
+def test_a_gain_is_a_likely_leak_given_the_pretest(table):
+    table = table.assign(y=table["a"] + table["b"], gain=table["b"].round(1)).drop(columns="b")
+    forced = regress(table, force=["a"]).model
+    partial = smf.ols("y ~ a", table).fit().resid.corr(smf.ols("gain ~ a", table).fit().resid)
+    assert forced.likely_leaks == pytest.approx({"gain": partial})
+    assert "Likely leak: gain correlates 1.00 with y, given a;" in forced.checks.verdict
+    assert regress(table).model.checks.grade == "leak"
+
+
+def test_columns_may_be_named_by_integers(table):
+    numbered = table.set_axis(range(7), axis=1)
+    found = regress(numbered, 4, force=[0], candidates=numbered.columns[1:4], test={5: "right"})
+    named = regress(table, force=["a"], test={"side": "right"})
+    assert found.test.accuracy == named.test.accuracy
+    assert found.model.predict(numbered).equals(named.model.predict(table))
+    assert regress(numbered, 4, cluster=0).cluster == "0"
+    with pytest.raises(TutorlensError, match="no column `9`"):
+        regress(numbered, 9)
+
+
+def test_identifiers_are_no_candidates_unless_named(table):
+    numbers = np.arange(80)
+    identifiers = {"id": numbers, "schoolID": numbers % 5, "Subject No": numbers + 100}
+    table = table.drop(columns=["side", "who"]).assign(
+        **identifiers, week=numbers, valid=numbers % 3, student=numbers % 2
+    )
+    assert regress(table).model.accounts.set_aside == dict.fromkeys(identifiers, "an identifier")
+    assert not regress(table, candidates=["id"]).model.accounts.set_aside

@@ -173,6 +173,8 @@ def test_totals_enter_per_dialogue_and_ratios_are_smoothed(tmp_path):
     weights = {term.name: term.b.value for term in found.terms}
     assert weights == pytest.approx({"student_turns": -0.1, "incorrect_to_correct": -1})
     assert found.predict(rows)["estimate"].tolist() == pytest.approx(rows["satisfaction"].tolist())
+    with pytest.raises(TutorlensError, match="`incorrect_to_correct` needs `incorrect_turns` and"):
+        found.predict(rows.assign(incorrect_to_correct=ratio)[found.predictors])
 
 
 def test_everyone_left_out_is_accounted_for(tmp_path):
@@ -274,3 +276,66 @@ def test_declared_experiments_run_and_a_bad_one_stops_no_other(tmp_path):
     assert "did you mean `satisfaction`" in reasons["typo"]
     assert "cannot be forced" in reasons["leak"]
     assert "No row has the corpus `C`" in reasons["nobody"]
+
+
+def test_tests_with_different_maxima_are_modelled_in_percent(tmp_path):
+    rows = students({"A": 20, "B": 20}).drop(columns="satisfaction").assign(max_score=40.0)
+    same = model(trained(tmp_path / "same", rows[1:]), "posttest")
+    rows.loc[20:, ["pretest", "posttest", "max_score"]] *= 2.5
+    rows.loc[0, "max_score"] = np.nan
+    made = trained(tmp_path / "mixed", rows)
+    mixed, published = model(made, "posttest"), predictions(made, "posttest")
+    assert (mixed.r2, mixed.target_mean) == pytest.approx((same.r2, 2.5 * same.target_mean))
+    assert mixed.equation.startswith("100 * posttest / max_score = ")
+    found = mixed.predict(rows.set_index("student_id"))
+    pd.testing.assert_frame_equal(found, published[found.columns])
+    assert published["observed"][1:].mean() == pytest.approx(mixed.target_mean)
+    assert "posttest and pretest are in percent" in paradise.summary(made)
+    assert "1 student with no `max_score`" in paradise.summary(made)
+    reasons = same.predict(rows)["not_estimated"].dropna()
+    assert reasons.to_dict() == dict.fromkeys(range(20, 40), "max_score is not the model's 40")
+    assert same.predict(rows)["estimate"].isna().sum() == 20
+
+
+def test_predict_rescales_totals_to_the_dialogues_of_training(tmp_path):
+    rows = students({"A": 15}).drop(columns="posttest")
+    rows["satisfaction"] = 25 - 0.1 * rows["student_turns"]
+    found = model(trained(tmp_path, rows), "satisfaction")
+    assert found.equation == "satisfaction = 25 - 0.1 * student_turns"
+    for count in (1, 5, 10):
+        other = rows.assign(dialogues=count, student_turns=rows["student_turns"] * count / 5)
+        assert found.predict(other)["estimate"].tolist() == pytest.approx(rows["satisfaction"])
+    assert found.predict(rows.assign(dialogues=0))["estimate"].isna().all()
+    with pytest.raises(TutorlensError, match="predictor `student_turns` needs `dialogues`"):
+        found.predict(rows[found.predictors])
+
+
+def test_named_candidates_that_are_set_aside_are_explained(tmp_path):
+    rows = students({"A": 15}).drop(columns="satisfaction")
+    rows["learning_gain"] = (rows["posttest"] - rows["pretest"]) / (40 - rows["pretest"])
+    gain = {"target": "learning_gain", "candidates": ["posttest", "pretest", "affect", "generic"]}
+    printed = paradise.summary(trained(tmp_path, rows, models={"experiments": {"gain": gain}}))
+    assert [line for line in printed.splitlines() if line.startswith("gain: Set")] == [
+        "gain: Set aside, derived from the same data as the target: posttest, pretest.",
+        "gain: Set aside, not collected: affect.",
+    ]
+
+
+def test_text_in_a_carried_column_stops_only_experiments_that_use_its_row(tmp_path):
+    rows = students({"A": 15, "B": 12}).drop(columns="satisfaction")
+    rows["gpa"] = [str(number % 4) for number in range(27)]
+    rows.loc[[0, 1, 20], "gpa"] = "unknown"
+    rows.loc[0, "exclude"], rows.loc[1, "posttest"] = "crashed", np.nan
+    asked = {"target": "posttest", "forced": ["pretest", "gpa"], "candidates": []}
+    experiments = {"A": asked | {"train": "A"}, "both": asked}
+    made = trained(tmp_path, rows, carry="gpa", models={"experiments": experiments})
+    assert made.table("evaluations").query("kind == 'declared'")["n_train"].tolist() == [13]
+    (reason,) = made.table("unfitted").query("kind == 'declared'")["reason"]
+    assert re.match(r"`gpa` is not a number for 1 student .* roster", reason)
+    assert not re.search("pupil|unknown", reason)
+
+
+def test_one_cluster_has_no_halves(tmp_path):
+    made = trained(tmp_path, students({"A": 30}).drop(columns="posttest").assign(cluster="room"))
+    assert made.table("evaluations")["kind"].tolist() == ["everyone"]
+    assert made.table("unfitted")["reason"].str.contains("in one `cluster`").tolist() == [True] * 2

@@ -42,7 +42,7 @@ def _filter(
     "--candidates",
     metavar="C,D",
     callback=_names,
-    help='Predictors to choose from; "" for none.  [default: other numeric columns]',
+    help='Predictors to choose from; "" for none.  [default: other numbers, not ids]',
 )
 @click.option(
     "--method",

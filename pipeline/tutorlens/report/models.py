@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tutorlens.analysis.paradise.model import Chance, Model
 from tutorlens.analysis.paradise.results import Comparison, Evaluation, Finding, Results, Scatter
-from tutorlens.analysis.paradise.verdict import reversals
+from tutorlens.analysis.paradise.verdict import percent_scores, reversals, unused_candidates
 from tutorlens.report.blocks import (
     NOT_TRAINED,
     Badge,
@@ -112,7 +112,8 @@ def _transfer(facts: Facts, results: Results) -> Iterator[Block]:
         others.sort(key=lambda pair: pair[0].heading.kind != "declared")
         declared = others[0][0].heading.kind == "declared"
         grid = _experiments("Beyond the paper's tables", others, named=True)
-        yield Folded("Further experiments", [grid], open=declared)
+        unused = [Text(line, "note") for line in unused_candidates(results.evaluations)]
+        yield Folded("Further experiments", [grid, *unused], open=declared)
     if results.unfitted:
         yield _unfitted(results)
 
@@ -159,7 +160,8 @@ def _finding(facts: Facts, finding: Finding, results: Results) -> Iterator[Block
     size = counted(model.students, "student")
     if model.n != model.students:
         size = f"{counted(model.n, 'dialogue' if model.unit == 'dialogue' else 'row')} of {size}"
-    yield Text(f"{model.checked.verdict} Fitted on {size}, with R² {decimal(model.r2)}.")
+    fitted = f"Fitted on {size}, with R² {decimal(model.r2)}."
+    yield Text(" ".join([model.checked.verdict, fitted, *percent_scores(model)]))
     if model.terms:
         yield Code(f"{model.performance_function}\n{model.equation}")
         yield _weights(facts, model)
@@ -245,7 +247,8 @@ def _versions(model: Model, comparison: Comparison) -> Grid:
         for version, mean in known
     ]  # fmt: skip
     return Grid(
-        f"Estimated {model.target} by {comparison.grouping}",
+        f"Estimated {model.target} by {comparison.grouping}"
+        + ", in percent" * (model.target in model.in_percent),
         [comparison.grouping.capitalize(), "Estimate, 95% interval", "", "Observed", "n",
          "Outside training range"],
         "lrgrrr",

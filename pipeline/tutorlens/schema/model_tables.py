@@ -42,6 +42,7 @@ def _with_interval(column: Column) -> tuple[Column, ...]:
     return (column, *ends)
 
 
+_IN_PERCENT = "Where the tests' `max_score` differs, their points are percent of it."
 _TARGET = Column("target", "text", "The column or survey item that is predicted", required=True)
 _UNIT = Column("unit", "text", "What one row of data is", required=True, labels=get_args(Unit))
 _MODEL = Column("model", "text", "The model's file under `models/`, less `.json`", required=True)
@@ -57,7 +58,7 @@ _VERSION = Column("version", "text", "The corpus or condition", required=True)
 
 EVALUATIONS = Table(
     "evaluations",
-    "One row for each model and test set.",
+    "One row for each model and test set. " + _IN_PERCENT,
     (
         _TARGET, _UNIT, _TRAIN, _TEST, _EXPERIMENT, _KIND, _MODEL,
         Column("paper_table", "integer", "The 2006 paper's table with this design", "", 2, 4),
@@ -87,7 +88,8 @@ EVALUATIONS = Table(
 )  # fmt: skip
 COEFFICIENTS = Table(
     "coefficients",
-    "One row for each predictor of each model. Intervals and p take the selection as given.",
+    "One row for each predictor of each model. Intervals and p take the selection as given. "
+    + _IN_PERCENT,
     (
         _TARGET, _UNIT, _TRAIN, _MODEL,
         Column("predictor", "text", "The parameter", required=True),
@@ -103,7 +105,7 @@ COEFFICIENTS = Table(
 PREDICTIONS = Table(
     "predictions",
     "Each student's estimated targets, from the models trained on everyone. "
-    "`observed` is null for those who took no survey or posttest.",
+    "`observed` is null for those who took no survey or posttest. " + _IN_PERCENT,
     (
         _TARGET, _UNIT, CORPUS, STUDENT_ID,
         Column("dialogue_id", "text", "The dialogue, where that is the unit"),
@@ -119,7 +121,8 @@ PREDICTIONS = Table(
 )  # fmt: skip
 VERSION_ESTIMATES = Table(
     "version_estimates",
-    "Each system version's mean estimated target, with forced predictors held at their mean.",
+    "Each system version's mean estimated target, with forced predictors held at their mean. "
+    + _IN_PERCENT,
     (
         _TARGET, _UNIT, _MODEL, _GROUPING, _VERSION,
         _count("n", "rows", "Rows with an estimate"),
@@ -134,7 +137,7 @@ VERSION_ESTIMATES = Table(
 )  # fmt: skip
 VERSION_DIFFERENCES = Table(
     "version_differences",
-    "Differences between system versions' mean estimates.",
+    "Differences between system versions' mean estimates. " + _IN_PERCENT,
     (
         _TARGET, _UNIT, _MODEL, _GROUPING, _VERSION,
         Column("other", "text", "The version that it is compared with", required=True),

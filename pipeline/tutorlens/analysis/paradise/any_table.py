@@ -1,7 +1,9 @@
 """The same regression on any table."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,19 +19,29 @@ from tutorlens.schema.model_tables import Method, Missing
 from tutorlens.schema.names import fold
 from tutorlens.settings import Settings, parse_settings
 from tutorlens.stats.linked_groups import linked_groups
+from tutorlens.stats.outliers import standard_scores
 from tutorlens.stats.stepwise import Flags, Floats, Integers
 
-Filter = Mapping[str, object]
+Name = str | int
+Filter = Mapping[Any, object]
 MOST_PREDICTORS = 200
 _IDENTIFIERS = ("student_id", "dialogue_id", "cluster", "corpus", "condition")
+# The word `id` at the end of a name: `ID`, `user_id` and `userId`, but not `valid`.
+_ID = re.compile(r"(?i:(?<![^\W_])id)$|(?<=[a-z])I[Dd]$")
+_NUMBERING = re.compile(
+    r"(case|index|participant|pupil|record|respondent|row|student|subject|user|unnamed:\d+)?"
+    r"(no\.?|nr|num|number|#|id)?"
+)
+# Several wild values inflate the SD and hide each other, which the median's rule sees through.
+_FAR_IN_SD, _FAR_IN_ROBUST_SD = 3, 6
 
 
 def regress(
     table: pd.DataFrame,
-    target: str,
+    target: Name,
     *,
-    force: Sequence[str] = (),
-    candidates: Sequence[str] | None = None,
+    force: Sequence[Name] = (),
+    candidates: Sequence[Name] | None = None,
     method: Method = "stepwise",
     p_enter: float = 0.05,
     p_remove: float = 0.10,
@@ -37,9 +49,9 @@ def regress(
     missing: Missing = "auto",
     train: Filter | None = None,
     test: Filter | None = None,
-    cluster: str | None = None,
-    strata: Sequence[str] | None = None,
-    compare: str | None = None,
+    cluster: Name | None = None,
+    strata: Sequence[Name] | None = None,
+    compare: Name | None = None,
     loo: bool = False,
     permutations: int = 2000,
     resamples: int = 200,
@@ -47,12 +59,15 @@ def regress(
 ) -> Regression:
     """Select, fit and check a model of `target`, as SPSS's `REGRESSION /METHOD=STEPWISE` would.
 
-    `candidates` default to the other numeric columns. `train` and `test` map a column to the values
-    wanted; with `test` alone, the other rows train. Rows with one `cluster` are never split, and
-    the chance test holds `strata` fixed. These default to the columns `cluster` or `student_id`,
-    and `corpus` and `condition`, if the table has them. `compare` names a column whose groups are
-    compared by PARADISE's performance function. `loo` adds leave-one-out predictions.
+    `candidates` default to the other numeric columns, less identifiers. `train` and `test` map a
+    column to the values wanted; with `test` alone, the other rows train. Rows with one `cluster`
+    are never split, and the chance test holds `strata` fixed. These default to the columns
+    `cluster` or `student_id`, and `corpus` and `condition`, if the table has them. `compare` names
+    a column whose groups are compared by PARADISE's performance function. `loo` adds leave-one-out
+    predictions.
     """
+    if not isinstance(table, pd.DataFrame):
+        raise TutorlensError("`table` must be a pandas DataFrame.")
     options = {
         "method": method, "p_enter": p_enter, "p_remove": p_remove, "tolerance": tolerance,
         "missing": missing, "permutations": permutations, "resamples": resamples,
@@ -63,18 +78,23 @@ def regress(
         cluster = next(iter(_present(table, "cluster", "student_id")), "")
     strata = _present(table, "corpus", "condition") if strata is None else _named(table, strata)
     cluster = "".join(_named(table, cluster))
-    roles = [cluster, *strata, compare or "", *(train or ()), *(test or ())]
-    question, values = _question(table, target, force, candidates, roles, settings)
+    compare = "".join(_named(table, compare))
+    roles = [cluster, *strata, compare, *(train or ()), *(test or ())]
+    question, values = _question(table, str(target), force, candidates, roles, settings)
     data = _observations(table, values, cluster, strata)
 
     in_test = _matching(table, test) if test else np.zeros(len(table), dtype=bool)
     training = np.flatnonzero(_matching(table, train) if train else ~in_test)
     testing = np.flatnonzero(in_test)
-    sample = draw_sample(data, question, training, data.complete(testing, question.needed)[0], 0)
+    scored = data.complete(testing, question.needed)[0]
+    sample = draw_sample(data, question, training, scored, 0)
     label = _label(train) if train else f"all but {_label(test)}" if test else "all"
     checker = Checker(sample, replace(fit_model(sample), train=label), seed)
     model, scatter = checker.checked()
     groups = _labels(column_named(table, compare)).iloc[sample.rows] if compare else None
+    used, has_lines = np.union1d(sample.rows, scored), table.index.name == "line"
+    places = (table.index.to_numpy() if has_lines else np.arange(1, len(table) + 1))[used]
+    far_out = {name: _far_out(values[name][used]) for name in (model.target, *model.predictors)}
     return Regression(
         model=model,
         test=checker.score(testing) if test else None,
@@ -83,29 +103,40 @@ def regress(
         loo=leave_one_out(sample, model) if loo else None,
         cluster=cluster or None,
         strata=tuple(strata),
+        far_out={name: places[at].tolist() for name, at in far_out.items() if len(at)},
+        counted_by="line" if has_lines else "row",
     )
+
+
+def _far_out(values: Floats) -> Integers:
+    """Where the outlying values are, the farthest first. A rare 1 among 0s is not one."""
+    if np.isin(values[~np.isnan(values)], (0, 1)).all():
+        return np.empty(0, dtype=np.intp)
+    plain, robust = np.abs(standard_scores(values)), np.abs(standard_scores(values, "median"))
+    far = np.flatnonzero((plain > _FAR_IN_SD) | (robust > _FAR_IN_ROBUST_SD))
+    return far[np.argsort(-robust[far], kind="stable")]
 
 
 def _present(table: pd.DataFrame, *names: str) -> list[str]:
     return [column for name in names for column in table.columns if fold(column) == fold(name)]
 
 
-def _named(table: pd.DataFrame, names: Iterable[str]) -> list[str]:
-    """The table's own spelling of each name, once. A bare string is one name."""
-    given = [names] if isinstance(names, str) else names
+def _named(table: pd.DataFrame, names: Iterable[Name] | Name | None) -> list[str]:
+    """The table's own spelling of each name, once. A bare string or number is one name."""
+    given = [] if names is None else map(str, _listed(names))
     return list(dict.fromkeys(str(column_named(table, name).name) for name in given if name))
 
 
 def _question(
     table: pd.DataFrame,
     target: str,
-    force: Sequence[str],
-    candidates: Sequence[str] | None,
+    force: Sequence[Name],
+    candidates: Sequence[Name] | None,
     roles: list[str],
     settings: Settings,
 ) -> tuple[Question, dict[str, Floats]]:
     target, forced = str(column_named(table, target).name), _named(table, force)
-    offered = [name for name in _named(table, candidates or ()) if name not in forced]
+    offered = [name for name in _named(table, candidates) if name not in forced]
     if target in (*forced, *offered):
         raise TutorlensError(f"`{target}` is the target, so it cannot be a predictor too.")
     values = {name: numbers(table, name) for name in (target, *forced, *offered)}
@@ -132,10 +163,25 @@ def _numeric_candidates(
             withheld[name] = DERIVED
             continue
         try:
-            found[name] = numbers(table, name)
+            values = numbers(table, name)
         except TutorlensError:
             withheld[name] = "not all numbers"
+            continue
+        if _is_identifier(name, values):
+            withheld[name] = "an identifier"
+        else:
+            found[name] = values
     return found, withheld
+
+
+def _is_identifier(name: str, values: Floats) -> bool:
+    """The name must say so: 1, 2, 3 may as well be weeks or doses."""
+    known = values[~np.isnan(values)]
+    if not len(known) or (known % 1).any():
+        return False
+    if _ID.search(name):
+        return True
+    return bool(_NUMBERING.fullmatch(fold(name))) and len(np.unique(known)) == len(known)
 
 
 def _observations(
@@ -177,7 +223,7 @@ def _label(wanted: Filter) -> str:
 def _matching(table: pd.DataFrame, wanted: Filter) -> Flags:
     matches = np.ones(len(table), dtype=bool)
     for name, values in wanted.items():
-        column = column_named(table, name)
+        column = column_named(table, str(name))
         labels, found = _labels(column), np.zeros(len(table), dtype=bool)
         for value in _listed(values):
             equal = (column.isin([value]) | (labels == str(value).strip())).to_numpy()

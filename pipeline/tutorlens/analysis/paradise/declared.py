@@ -38,7 +38,11 @@ def declared_experiment(study: StudyData, name: str, declared: DeclaredExperimen
         # A gain may be adjusted for the pretest that it starts from.
         if column == target or (column != PRETEST and variables.overlap(column, target)):
             raise TutorlensError(f"`{column}` is {DERIVED}, so it cannot be forced.")
-    question = pose(study, data, target, forced, _offered(study, data, declared.candidates))
+    named = _named(study, data, declared.candidates or ())
+    offered = [column for columns in named.values() for column in columns]
+    if declared.candidates is None:
+        offered = default_candidates(study, data, affect=True)
+    question = pose(study, data, target, forced, offered)
     if declared.method:
         settings = question.settings.model_copy(update={"method": declared.method})
         question = replace(question, settings=settings)
@@ -48,7 +52,8 @@ def declared_experiment(study: StudyData, name: str, declared: DeclaredExperimen
         train = replace(
             train, label=_train_label(declared), rows=np.setdiff1d(train.rows, test.rows)
         )
-    return Experiment("declared", data, question, train, test, name=name)
+    data.require_numbers(question, np.union1d(train.rows, test.rows) if test else train.rows)
+    return Experiment("declared", data, question, train, test, name=name, named=named)
 
 
 def resolve(given: str, known: Sequence[str]) -> str:
@@ -61,16 +66,12 @@ def resolve(given: str, known: Sequence[str]) -> str:
     raise TutorlensError(f"There is no `{given}` to use here: {hint}")
 
 
-def _offered(study: StudyData, data: StudyRows, given: Sequence[str] | None) -> list[str]:
-    if given is None:
-        return default_candidates(study, data, affect=True)
+def _named(study: StudyData, data: StudyRows, given: Sequence[str]) -> dict[str, list[str]]:
+    """The columns that each candidate or group stands for."""
     names = [resolve(name, [*GROUPS, *study.variables.names]) for name in given]
-    offered = [
-        column
-        for name in names
-        for column in (study.variables.in_groups([name]) if name in GROUPS else [name])
-    ]
-    return [*offered, *(["dialogues"] if data.per_dialogue and "generic" in names else [])]
+    if data.per_dialogue and "generic" in names:
+        names.append("dialogues")
+    return {name: study.variables.in_groups([name]) if name in GROUPS else [name] for name in names}
 
 
 def _label(wanted: RowFilter) -> str:

@@ -22,6 +22,10 @@ from tutorlens.stats.stepwise import Flags, Integers
 
 # With more corpora than this, each is tested on the others pooled and not one by one.
 _MOST_PAIRED = 5
+_ONE_CLUSTER = (
+    "The corpus has no halves: its students are all in one `cluster` of the roster, "
+    "and a cluster is never split."
+)
 
 
 @dataclass(frozen=True)
@@ -68,8 +72,11 @@ class Target:
             yield Experiment("across_corpora", self.data, question, train, test, place)
         for name in self._featured(sets):
             first, second = self._halves(sets[name])
+            obstacle = _ONE_CLUSTER if self._is_one_cluster(sets[name]) else None
             for train, test in ((first, second), (second, first)):
-                yield Experiment("halves", self.data, question, train, test, table(name))
+                yield Experiment(
+                    "halves", self.data, question, train, test, table(name), obstacle=obstacle
+                )
         for name in self._featured(sets) if len(sets) > 2 else ():
             train = _all_but(name, sets)
             yield Experiment("leave_one_out", self.data, question, train, sets[name], number)
@@ -104,6 +111,10 @@ class Target:
                 yield sets[name], _all_but(name, sets)
             else:
                 yield from ((sets[name], sets[other]) for other in sorted(sets) if other != name)
+
+    def _is_one_cluster(self, corpus: RowSet) -> bool:
+        data, rows = self.data.observations, corpus.rows[self.usable[corpus.rows]]
+        return data.count_students(rows) > 1 and len(np.unique(data.clusters[rows])) == 1
 
     def _halves(self, corpus: RowSet) -> tuple[RowSet, RowSet]:
         """Whole clusters in a seeded order, cut where the usable rows divide most evenly."""

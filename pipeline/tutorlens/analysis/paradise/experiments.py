@@ -1,7 +1,8 @@
 """What an experiment is: a question, and the rows that train and test its model."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from hashlib import sha256
 
 import numpy as np
@@ -16,6 +17,7 @@ from tutorlens.analysis.paradise.sample import (
 )
 from tutorlens.analysis.paradise.study_rows import StudyData, StudyRows
 from tutorlens.analysis.paradise.variables import DERIVED, GROUPS, POSTTEST, PRETEST
+from tutorlens.errors import TutorlensError
 from tutorlens.schema.model_tables import Kind
 from tutorlens.stats.stepwise import Integers
 
@@ -31,7 +33,11 @@ class RowSet:
 
 @dataclass(frozen=True)
 class Experiment:
-    """`to_estimate` are rows without the target, for which every candidate must be known."""
+    """`to_estimate` are rows without the target, for which every candidate must be known.
+
+    `named` has the columns of each candidate or group that the study asked for by name.
+    `obstacle` says why the design cannot be carried out.
+    """
 
     kind: Kind
     data: StudyRows
@@ -41,6 +47,8 @@ class Experiment:
     paper_table: int | None = None
     name: str | None = None
     to_estimate: Integers | None = None
+    named: Mapping[str, list[str]] = field(default_factory=dict)
+    obstacle: str | None = None
 
     @property
     def heading(self) -> Heading:
@@ -51,11 +59,23 @@ class Experiment:
         )
 
     def sample(self) -> Sample:
+        if self.obstacle:
+            raise TutorlensError(self.obstacle)
         data = self.data.with_outliers if self.kind == "outliers_kept" else self.data.observations
         scored = self.to_estimate
         if self.test:
             scored = data.complete(self.test.rows, self.question.needed)[0]
         return draw_sample(data, self.question, self.train.rows, scored, FEWEST_STUDENTS)
+
+    def set_aside(self, sample: Sample) -> dict[str, str]:
+        """The reasons for each of `named` that left the selection nothing to choose."""
+        reasons, found = sample.accounts.set_aside, {}
+        for name, columns in self.named.items():
+            others = [column for column in columns if column not in self.question.forced]
+            if (others or not columns) and not set(others) & set(sample.names):
+                why = dict.fromkeys(reasons.get(column, DERIVED) for column in others)
+                found[name] = " or ".join(why) or "not collected"
+        return found
 
     def model_name(self, sample: Sample) -> str:
         """A safe file name, the same from night to night and for experiments that share a model."""

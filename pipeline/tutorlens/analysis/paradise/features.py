@@ -7,14 +7,19 @@ import numpy as np
 import pandas as pd
 
 from tutorlens.errors import TutorlensError
+from tutorlens.schema.names import fold
 from tutorlens.stats.stepwise import Floats
+
+LARGEST = 1e100
 
 
 @dataclass(frozen=True)
 class Feature:
     """The column `name`, or else `(numerator + smoothing) / (denominator + smoothing)`.
 
-    It is missing in rows whose `coverage` column is below `least_coverage`.
+    It is missing in rows whose `coverage` column is below `least_coverage`. A total is rescaled
+    to `dialogues`, the number that every training row had. A test score in points stands for a
+    test out of `max_score`.
     """
 
     name: str
@@ -23,6 +28,17 @@ class Feature:
     smoothing: float = 0
     coverage: str | None = None
     least_coverage: float = 0
+    percent: bool = False
+    dialogues: int | None = None
+    max_score: float | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that a table must have."""
+        per = "dialogues" if self.dialogues else None
+        return list(
+            filter(None, [self.numerator or self.name, self.denominator, self.coverage, per])
+        )
 
     @property
     def formula(self) -> str:
@@ -30,17 +46,28 @@ class Feature:
             return (
                 f"({self.numerator} + {self.smoothing}) / ({self.denominator} + {self.smoothing})"
             )
-        return f"{self.numerator} / {self.denominator}" if self.denominator else self.name
+        quotient = f"{'100 * ' * self.percent}{self.numerator} / {self.denominator}"
+        return quotient if self.denominator else self.name
 
     def values(self, table: pd.DataFrame) -> Floats:
         values = numbers(table, self.numerator or self.name)
         if self.denominator:
-            below = numbers(table, self.denominator) + self.smoothing
-            values = (values + self.smoothing) / np.where(below == 0, np.nan, below)
+            above = (values + self.smoothing) * (100 if self.percent else 1)
+            values = above / _divisor(numbers(table, self.denominator) + self.smoothing)
+        if self.dialogues:
+            values = values * (self.dialogues / _divisor(numbers(table, "dialogues")))
         if self.coverage:
             covered = numbers(table, self.coverage) >= self.least_coverage - 1e-9
             values = np.where(covered, values, np.nan)
         return values
+
+
+def _divisor(values: Floats) -> Floats:
+    return np.where(values == 0, np.nan, values)
+
+
+def has_column(table: pd.DataFrame, name: str) -> bool:
+    return any(fold(column) == fold(name) for column in table.columns)
 
 
 def column_named(table: pd.DataFrame, name: str) -> "pd.Series[Any]":
@@ -63,6 +90,6 @@ def numbers(table: pd.DataFrame, name: str) -> Floats:
 
         column = numeric_column(column.astype("str").to_frame(name), name)
     values = column.to_numpy(float, na_value=np.nan)
-    if (np.abs(values) > 1e100).any():
+    if (np.abs(values) > LARGEST).any():
         raise TutorlensError(f"`{name}` holds an infinite or huge value: mend it or blank it.")
     return values

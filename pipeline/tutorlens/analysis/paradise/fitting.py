@@ -8,10 +8,13 @@ from scipy.special import fdtrc
 
 from tutorlens.analysis.paradise.model import Excluded, Model, Step, Term
 from tutorlens.analysis.paradise.sample import Sample
-from tutorlens.stats.stepwise import PERFECT_FIT, Equations, Problems, Selection, select, solve
+from tutorlens.stats.stepwise import PERFECT_FIT, Equations, Floats, Problems, Selection, select
 
 _HIGHLY_CORRELATED = 0.70
-_LIKELY_LEAK = 0.90
+# Other predictors take noise away, so an honest partial correlation runs higher than a plain one.
+_LEAK_ALONE, _LEAK_GIVEN_FORCED, _LEAK_GIVEN_MODEL = 0.90, 0.95, 0.99
+# With fewer residual degrees of freedom, selection alone can come close to a perfect fit.
+_LEAK_LEAST_DF = 10
 
 
 def fit_model(sample: Sample) -> Model:
@@ -44,14 +47,17 @@ def fit_model(sample: Sample) -> Model:
         )
 
     forced_only = np.arange(len(names))[None] < sample.rules.forced
+    baseline = Equations(whole, np.arange(1), forced_only)
+    leaks = _likely_leaks(sample, whole, baseline, final)
     return Model(
         target=sample.question.target,
+        target_feature=sample.observations.features[sample.question.target],
         n=len(y),
         students=sample.observations.count_students(sample.rows),
         clusters=int(sample.clusters.max()) + 1,
         r2=fit.r2,
         adj_r2=_adjusted(fit.r2, len(y), len(y) - len(chosen) - 1),
-        r2_baseline=float(solve(whole, forced_only).r2[0]),
+        r2_baseline=float(1 - baseline.unexplained[0]),
         se_estimate=fit.se_estimate,
         f=fit.f,
         p=fit.p,
@@ -65,13 +71,39 @@ def fit_model(sample: Sample) -> Model:
         steps=steps,
         excluded=tuple(_excluded(sample, final)),
         correlated=tuple(_correlated(names, chosen, whole)),
-        likely_leaks={
-            name: r
-            for name, r in zip(names, whole.with_target[0].tolist(), strict=True)
-            if abs(r) > _LIKELY_LEAK and name not in sample.question.forced
-        },
+        likely_leaks={name: r for name, (r, _) in leaks.items()},
+        leaks_given={name: given for name, (_, given) in leaks.items() if given},
         accounts=sample.accounts,
     )
+
+
+def _likely_leaks(
+    sample: Sample, whole: Problems, baseline: Equations, final: Equations
+) -> dict[str, tuple[float, tuple[str, ...]]]:
+    """Candidates that all but determine the target: the correlation, and what is held fixed."""
+    names, forced, members = sample.names, sample.question.forced, final.members[0].tolist()
+    left = float(baseline.unexplained[0])
+    eligible = baseline.eligible(sample.rules.tolerance)[0] & (left > PERFECT_FIT)
+    given_forced = _partial(baseline.gains()[0] * eligible, left, baseline.covariance[0])
+    losses = final.losses()[0]
+    given_model = _partial(losses, losses + final.unexplained[0], final.betas[0])
+    leaks: dict[str, tuple[float, tuple[str, ...]]] = {}
+    for place, name in list(enumerate(names))[len(forced) :]:
+        if abs(r := float(whole.with_target[0, place])) > _LEAK_ALONE:
+            leaks[name] = r, ()
+        elif abs(r := float(given_forced[place])) > _LEAK_GIVEN_FORCED:
+            leaks[name] = r, forced
+        elif place in members and final.df[0] >= _LEAK_LEAST_DF:
+            r = float(given_model[members.index(place)])
+            if abs(r) > _LEAK_GIVEN_MODEL:
+                leaks[name] = r, tuple(names[other] for other in members if other != place)
+    return leaks
+
+
+def _partial(explained: Floats, of: Floats | float, sign: Floats) -> Floats:
+    """Partial correlations, from the variance that each explains of what the others leave."""
+    share = np.minimum(explained / np.maximum(of, PERFECT_FIT), 1)
+    return np.asarray(np.copysign(np.sqrt(share), sign))
 
 
 def _adjusted(r2: float, rows: int, df: int) -> float:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from tutorlens.analysis.paradise.model import Model
 from tutorlens.analysis.paradise.results import Score
-from tutorlens.analysis.paradise.verdict import reversals
+from tutorlens.analysis.paradise.verdict import likely_leak, reversals, set_aside
 from tutorlens.stats.estimate import Estimate
 from tutorlens.wording import (
     columns,
@@ -20,6 +20,8 @@ from tutorlens.wording import (
 if TYPE_CHECKING:
     from tutorlens.analysis.paradise.regression import Regression
 
+_MOST_PLACES = 8
+
 
 def listing(regression: "Regression") -> str:
     model = regression.model
@@ -30,6 +32,7 @@ def listing(regression: "Regression") -> str:
         _excluded(model),
         _lines(_fit(regression)),
         _lines(_test(regression.test)) if regression.test else "",
+        _lines(_far_out(regression)),
         printable(model.checked.verdict),
     ]
     return "\n\n".join(filter(None, blocks))
@@ -50,10 +53,17 @@ def _sample(regression: "Regression") -> Iterator[str]:
         size += f" in {counted(model.clusters, 'cluster')} of {regression.cluster}"
     yield f"Regression of {model.target} ({model.rules.method}) on {size}: {model.train}"
     yield from _gaps(accounts.left_out, accounts.filled)
-    by_reason: dict[str, list[str]] = {}
-    for name, reason in accounts.set_aside.items():
-        by_reason.setdefault(reason, []).append(name)
-    yield from (f"Set aside, {why}: {', '.join(names)}." for why, names in by_reason.items())
+    yield from set_aside(accounts.set_aside)
+
+
+def _far_out(regression: "Regression") -> Iterator[str]:
+    for name, places in regression.far_out.items():
+        shown = ", ".join(map(str, places[:_MOST_PLACES]))
+        more = f" and {len(places) - _MOST_PLACES:,} more" * (len(places) > _MOST_PLACES)
+        yield (
+            f"Warning: {name} is far from its other values in {regression.counted_by} {shown}"
+            f"{more}, and kept in. Check for a slip, or a code for a missing value."
+        )
 
 
 def _gaps(left_out: dict[str, int], filled: dict[str, int]) -> Iterator[str]:
@@ -130,8 +140,7 @@ def _fit(regression: "Regression") -> Iterator[str]:
     for first, second, r in model.correlated:
         yield f"Highly correlated: {first} and {second} (r {decimal(r, 2)})"
     yield from reversals(model)
-    for name, r in model.likely_leaks.items():
-        yield f"Likely leak: {name} correlates {decimal(r, 2)} with {model.target}"
+    yield from (likely_leak(model, name) for name in model.likely_leaks)
     yield from _on_request(regression)
 
 

@@ -1,7 +1,7 @@
 """A fitted model, as saved in `models/NAME.json`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from tutorlens.analysis.paradise.features import Feature
+from tutorlens.analysis.paradise.features import Feature, has_column, numbers
 from tutorlens.errors import TutorlensError
 from tutorlens.schema.model_tables import Grade, Unit
 from tutorlens.stats.chance import ChanceMethod
@@ -114,11 +114,13 @@ class Model:
 
     `covariance` is that of the prediction at the terms' means and then their weights, on `df`
     degrees of freedom. It is cluster-robust if there are fewer `clusters` than rows (`n`).
+    `likely_leaks` are correlations with the target; partial ones for those in `leaks_given`.
     """
 
     format: Literal[1] = 1
     name: str = ""
     target: str
+    target_feature: Feature | None = None
     unit: Unit | None = None
     train: str = "all"
     simulated: bool = False
@@ -142,6 +144,7 @@ class Model:
     excluded: tuple[Excluded, ...]
     correlated: tuple[tuple[str, str, float], ...]
     likely_leaks: dict[str, float]
+    leaks_given: dict[str, tuple[str, ...]] = field(default_factory=dict)
     accounts: Accounts
     checks: Checks | None = None
 
@@ -188,7 +191,14 @@ class Model:
     def equation(self) -> str:
         """The model in the data's own units."""
         terms = "".join(_signed(t.b.value, ".4g", t.feature.formula) for t in self.by_beta)
-        return f"{self.target} = {self.intercept.value:.4g}{terms}"
+        target = self.target_feature.formula if self.target_feature else self.target
+        return f"{target} = {self.intercept.value:.4g}{terms}"
+
+    @property
+    def in_percent(self) -> list[str]:
+        """The tests, as target or predictor, that are in percent of `max_score`."""
+        features = [self.target_feature, *(term.feature for term in self.terms)]
+        return [feature.name for feature in features if feature and feature.percent]
 
     @property
     def performance_function(self) -> str:
@@ -202,12 +212,35 @@ class Model:
 
         The columns are `estimate`, its 95% prediction interval (`estimate_low`, `estimate_high`),
         `beats_chance`, `outside_range`, and `not_estimated`, which says why an estimate is null.
-        A row that lacks a predictor gets no estimate.
+        A row that lacks a predictor gets no estimate, nor does one whose score is from a test with
+        another `max_score`. Totals are rescaled to the number of dialogues in training.
         """
         if not isinstance(table, pd.DataFrame):
             raise TutorlensError("Give a pandas DataFrame; for one row, `table.iloc[[0]]`.")
+        table = table.rename(columns=str)
+        self._require_columns(table)
         values = {term.name: term.feature.values(table) for term in self.terms}
-        return self.estimates(self.matrix(values, len(table))).set_axis(table.index)
+        x, other_test = self.matrix(values, len(table)), np.zeros(len(table), dtype=bool)
+        highest = next((t.feature.max_score for t in self.terms if t.feature.max_score), None)
+        if highest and has_column(table, "max_score"):
+            other_test = np.abs(numbers(table, "max_score") - highest) > 0
+        found = self.estimates(np.where(other_test[:, None], np.nan, x))
+        if other_test.any():
+            found.loc[other_test, "not_estimated"] = f"max_score is not the model's {highest:g}"
+        return found.set_axis(table.index)
+
+    def _require_columns(self, table: pd.DataFrame) -> None:
+        needs = [
+            f"the predictor `{term.name}` needs {' and '.join(lacking)}"
+            for term in self.terms
+            if (lacking := [f"`{c}`" for c in term.feature.columns if not has_column(table, c)])
+        ]
+        if needs:
+            rows = "whole rows of `students`"
+            if self.unit == "dialogue":
+                rows = "whole rows of `dialogues`, with what else they need from `students`"
+            advice = f"Give {rows}." if self.unit else "Give those that it was fitted on."
+            raise TutorlensError(f"The table lacks columns: {'; '.join(needs)}. {advice}")
 
     def matrix(self, values: Mapping[str, Floats], rows: int) -> Floats:
         """A column for each term."""
@@ -235,7 +268,7 @@ class Model:
                 "estimate_low": estimate - margin,
                 "estimate_high": estimate + margin,
                 "beats_chance": self.beats_chance,
-                "outside_range": self.outside_range(x),
+                "outside_range": self.outside_range(x) & ~np.isnan(estimate),
                 "not_estimated": pd.array(lacking, dtype="str"),
             }
         )

@@ -1,7 +1,7 @@
 """What a regression on any table returns."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -42,6 +42,9 @@ class LeaveOneOut:
 
 @dataclass(frozen=True)
 class Regression:
+    """`far_out` has the places of each column's outlying values, the farthest first: lines of the
+    file, or else rows from 1, as `counted_by` says."""
+
     model: Model
     test: Score | None
     cross_validated: Scatter | None
@@ -49,6 +52,8 @@ class Regression:
     loo: LeaveOneOut | None
     cluster: str | None
     strata: tuple[str, ...]
+    far_out: dict[str, list[int]]
+    counted_by: Literal["line", "row"]
 
     def __str__(self) -> str:
         from tutorlens.analysis.paradise.listing import listing
@@ -87,6 +92,8 @@ class Regression:
             **asdict(checks),
             "excluded": [asdict(excluded) for excluded in model.excluded],
             "likely_leaks": model.likely_leaks,
+            "leaks_given": model.leaks_given,
+            "far_out": self.far_out,
             **asdict(model.accounts),
             "cluster": self.cluster,
             "strata": list(self.strata),

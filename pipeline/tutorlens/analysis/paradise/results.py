@@ -60,11 +60,15 @@ class Heading:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`model` is a key of `Results.models`."""
+    """`model` is a key of `Results.models`.
+
+    `set_aside` says why candidates or groups that the study named could not be offered.
+    """
 
     heading: Heading
     model: str
     score: Score | None
+    set_aside: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

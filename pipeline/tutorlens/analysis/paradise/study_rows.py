@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from tutorlens.analysis.exclusions import find_exclusions
-from tutorlens.analysis.paradise.features import Feature
-from tutorlens.analysis.paradise.sample import Observations
-from tutorlens.analysis.paradise.variables import Variables
+from tutorlens.analysis.paradise.features import LARGEST, Feature
+from tutorlens.analysis.paradise.sample import Observations, Question
+from tutorlens.analysis.paradise.variables import TESTS, Variables
+from tutorlens.errors import TutorlensError
 from tutorlens.schema.model_tables import Unit
 from tutorlens.schema.tables import DIALOGUE_KEY, STUDENT_KEY
 from tutorlens.stats.linked_groups import linked_groups
-from tutorlens.stats.stepwise import Flags, Floats
+from tutorlens.stats.stepwise import Flags, Floats, Integers
 from tutorlens.store.snapshot import Snapshot
+from tutorlens.wording import counted
 
 OUTLIER = "excluded as an outlier"
 
@@ -26,6 +28,7 @@ class StudyRows:
         self.unit, self.table, self._study = unit, table, study
         self._values: dict[str, Floats] = {}
         self._features: dict[str, Feature] = {}
+        self._unreadable: dict[str, Flags] = {}
         students, clusters = (pd.factorize(table[name])[0] for name in ("student_id", "cluster"))
         strata = table.groupby(["corpus", "condition"], dropna=False).ngroup().to_numpy()
         dialogues = table["dialogues"].to_numpy(float, na_value=0)
@@ -39,7 +42,9 @@ class StudyRows:
         self.observations = Observations(
             self._values, self._features, independent, students, strata.astype(np.intp), barred
         )
-        self.per_dialogue = len(np.unique(dialogues[dialogues > 0])) > 1
+        counts = np.unique(dialogues[dialogues > 0])
+        self.per_dialogue = len(counts) > 1
+        self._dialogues = int(counts[0]) if len(counts) == 1 else None
 
     @property
     def with_outliers(self) -> Observations:
@@ -55,11 +60,30 @@ class StudyRows:
     def load(self, name: str) -> Floats:
         if name not in self._values:
             variables, least = self._study.variables, self._study.settings.models.labelled_percent
-            feature = variables.feature(name, self.per_dialogue, least)
-            is_item = name in variables.items and name not in self.table
-            self._values[name] = self._answers(name) if is_item else feature.values(self.table)
+            feature = variables.feature(name, self._dialogues, self._study.maxima, least)
+            if name in self._study.settings.catalogue.carried:
+                self._values[name], self._unreadable[name] = _read_numbers(self.table[name])
+            elif name in variables.items and name not in self.table:
+                self._values[name] = self._answers(name)
+            else:
+                self._values[name] = feature.values(self.table)
             self._features[name] = feature
         return self._values[name]
+
+    def require_numbers(self, question: Question, rows: Integers) -> None:
+        """Refuses text in a carried column, unless the row is left out for another reason."""
+        used = self.observations.allowed
+        for name in question.needed:
+            used = used & (~np.isnan(self._values[name]) | self._unreadable.get(name, False))
+        rows = rows[used[rows]]
+        for name in (*question.needed, *question.candidates):
+            if name in self._unreadable and len(bad := rows[self._unreadable[name][rows]]):
+                students = counted(self.observations.count_students(bad), "student")
+                raise TutorlensError(
+                    f"`{name}` is not a number for {students} in this experiment. Look down that "
+                    "column of the roster (by default in inbox/students/), and mend or blank "
+                    "what is not a number."
+                )
 
     def _answers(self, item: str) -> Floats:
         """A student's mean answer; for a dialogue, its own answer or else the student's."""
@@ -76,6 +100,18 @@ class StudyRows:
         return np.where(np.isnan(own), students, own)
 
 
+def _read_numbers(column: "pd.Series[str]") -> tuple[Floats, Flags]:
+    """The numbers that the cells spell, and which cells are neither a number nor a gap."""
+    import polars as pl
+
+    from tutorlens.ingest.numbers import is_missing, parse_numbers
+
+    cells = pl.Series(column.astype("str")).cast(pl.String)
+    values = parse_numbers(cells, None).to_numpy()
+    read = np.abs(values) <= LARGEST
+    return np.where(read, values, np.nan), ~read & ~is_missing(cells).to_numpy()
+
+
 class StudyData:
     """Reads each of a snapshot's tables when it is first needed."""
 
@@ -85,6 +121,20 @@ class StudyData:
 
     def rows(self, unit: Unit) -> StudyRows:
         return self._students if unit == "student" else self._dialogues
+
+    @cached_property
+    def maxima(self) -> list[float]:
+        """The distinct highest scores of the tests that count."""
+        return sorted(self._max_scores.dropna().unique().tolist())
+
+    @property
+    def without_maximum(self) -> int:
+        return int(self._max_scores.isna().sum())
+
+    @property
+    def _max_scores(self) -> "pd.Series[float]":
+        table = self._students.table
+        return table["max_score"][table[list(TESTS)].notna().any(axis=1) & table["exclude"].isna()]
 
     @cached_property
     def answers(self) -> pd.DataFrame:
@@ -108,7 +158,7 @@ class StudyData:
     @cached_property
     def _dialogues(self) -> StudyRows:
         of_students = self._students.table[
-            [*STUDENT_KEY, "_outlier", *self.settings.catalogue.carried]
+            [*STUDENT_KEY, "_outlier", "max_score", *self.settings.catalogue.carried]
         ]
         table = self._snapshot.table("dialogues").merge(of_students, on=STUDENT_KEY, how="left")
         table = table.sort_values([*STUDENT_KEY, "dialogue_id"], ignore_index=True)

@@ -12,7 +12,7 @@ from tutorlens.analysis.paradise.results import (
     load_results,
 )
 from tutorlens.analysis.paradise.study_rows import OUTLIER
-from tutorlens.analysis.paradise.verdict import reversals
+from tutorlens.analysis.paradise.verdict import percent_scores, reversals, unused_candidates
 from tutorlens.store.snapshot import Snapshot
 from tutorlens.wording import (
     columns,
@@ -55,7 +55,8 @@ def _tables(results: Results) -> Iterator[str]:
             ("Declared experiments", tuple((e, results.models[e.model]) for e in declared))
         )
     for title, rows in blocks:
-        yield f"{title}\n{columns(_rows(rows), _HEADERS, 'lrwlrrr')}"
+        unused = map(printable, unused_candidates(evaluation for evaluation, _ in rows))
+        yield "\n".join([title, columns(_rows(rows), _HEADERS, "lrwlrrr"), *unused])
     if blocks:
         count = sum(len(rows) for _, rows in blocks)
         yield f"{_LEGEND}\nThese are {count} of {len(results.evaluations)} rows in `evaluations`."
@@ -99,7 +100,7 @@ def _finding(finding: Finding, results: Results) -> Iterator[str]:
     if model.terms:
         yield f"  {model.performance_function}; R² {decimal(model.r2)}"
     yield f"  {model.checked.verdict}"
-    yield from (f"  {line}" for line in reversals(model))
+    yield from (f"  {line}" for line in (*percent_scores(model), *reversals(model)))
     if model.accounts.left_out:
         yield f"  Left out: {tally(model.accounts.left_out)}."
     if finding.outliers_kept:

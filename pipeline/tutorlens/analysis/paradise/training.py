@@ -29,6 +29,7 @@ from tutorlens.analysis.paradise.variables import POSTTEST
 from tutorlens.analysis.paradise.versions import compare_versions
 from tutorlens.errors import TutorlensError
 from tutorlens.store.snapshot import Snapshot
+from tutorlens.wording import counted
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,11 @@ class _Plan:
             self.notes["No student has a posttest or a survey score, so nothing is predicted."] = (
                 None
             )
+        if len(self._study.maxima) > 1:
+            note = "The tests have different highest scores, so models take them in percent."
+            if unknown := self._study.without_maximum:
+                note += f" Those of {counted(unknown, 'student')} with no `max_score` are left out."
+            self.notes[note] = None
         for target in targets:
             # If all the rows together give no model, no part of them will.
             for overall in self._attempt(target.on_everyone()):
@@ -142,7 +148,8 @@ def evaluate(snapshot: Snapshot) -> None:
             scatters |= {name: scatter} if scatter else {}
             snapshot.write_model(name, models[name].to_json())
         score = checker.score(experiment.test.rows) if experiment.test else None
-        evaluations.append(Evaluation(experiment.heading, name, score))
+        set_aside = experiment.set_aside(fitted.sample)
+        evaluations.append(Evaluation(experiment.heading, name, score, set_aside))
         if experiment.kind == "everyone":
             on_everyone.append(replace(fitted, model=models[name]))
     found = [_finding(fitted, evaluations, models) for fitted in on_everyone]

@@ -1,13 +1,13 @@
 """A study's targets and candidates, and how each parameter enters a model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from tutorlens.analysis.paradise.features import Feature
 from tutorlens.schema.labels import LabelSet
 from tutorlens.schema.parameters import Parameter
 from tutorlens.schema.tables import Catalogue
 
-POSTTEST, PRETEST = "posttest", "pretest"
+TESTS = POSTTEST, PRETEST = "posttest", "pretest"
 GROUPS = ("generic", "tutoring", "affect", "declared", "further")
 DERIVED = "derived from the same data as the target"
 
@@ -48,16 +48,25 @@ class Variables:
         """Whether two columns are computed, even in part, from the same answers or counts."""
         return bool(self._sources(first) & self._sources(second))
 
-    def feature(self, name: str, per_dialogue: bool, labelled_percent: float) -> Feature:
+    def feature(
+        self, name: str, dialogues: int | None, maxima: Sequence[float], labelled_percent: float
+    ) -> Feature:
+        """`dialogues` is the number that all rows had, if so. `maxima` are the tests' own."""
         parameter = self.parameters.get(name)
         if parameter is None:
             return Feature(name)
+        if name in TESTS and len(maxima) > 1:
+            return Feature(name, name, "max_score", percent=True)
+        if name in TESTS:
+            return Feature(name, max_score=next(iter(maxima), None))
         labels = self._labels_behind(parameter)
         coverage = _coverage(labels) if labels and labels.group == "affect" else None
         least = labelled_percent if coverage else 0
         if parameter.form == "label_ratio":
             return Feature(name, parameter.numerator, parameter.denominator, 0.5, coverage, least)
-        if parameter.form == "total" and per_dialogue and name != "dialogues":
+        if parameter.form == "total" and name != "dialogues":
+            if dialogues:
+                return Feature(name, coverage=coverage, least_coverage=least, dialogues=dialogues)
             return Feature(name, name, "dialogues", 0, coverage, least)
         return Feature(name, coverage=coverage, least_coverage=least)
 

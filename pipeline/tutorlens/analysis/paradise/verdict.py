@@ -1,9 +1,9 @@
 """One line, in plain words, on whether to believe a model and its test."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from tutorlens.analysis.paradise.model import SIGNIFICANT, Chance, Model
-from tutorlens.analysis.paradise.results import Score
+from tutorlens.analysis.paradise.results import Evaluation, Score
 from tutorlens.analysis.paradise.sample import FEWEST_STUDENTS
 from tutorlens.schema.model_tables import Grade
 from tutorlens.stats.chance import FEWEST_CLUSTERS
@@ -21,8 +21,7 @@ def judge_model(
     if not added:
         return "empty", f"No candidate was strong enough to enter: this is {rival}."
     if leak := next((name for name in added if name in model.likely_leaks), None):
-        r = decimal(model.likely_leaks[leak], 2)
-        return "leak", f"Likely leak: {leak} correlates {r} with {model.target}; check its origin."
+        return "leak", f"{likely_leak(model, leak)}; check its origin."
     if chance is None or held_out is None or baseline is None:
         why = "permutations are off"
         if model.clusters < FEWEST_CLUSTERS:
@@ -58,6 +57,31 @@ def judge_test(model: Model, score: Score) -> str:
     if found.r2_pred_interval is None or found.r2_pred_interval[0] <= 0:
         return f"{explains}, which could be luck."
     return f"{explains}."
+
+
+def likely_leak(model: Model, name: str) -> str:
+    given = f", given {' and '.join(others)}" if (others := model.leaks_given.get(name)) else ""
+    r = decimal(model.likely_leaks[name], 2)
+    return f"Likely leak: {name} correlates {r} with {model.target}{given}"
+
+
+def percent_scores(model: Model) -> Iterator[str]:
+    if tests := model.in_percent:
+        yield f"Scores of {' and '.join(tests)} are in percent of `max_score`."
+
+
+def unused_candidates(evaluations: Iterable[Evaluation]) -> Iterator[str]:
+    """Or a model without what the study asked for is read as "it has no effect"."""
+    for evaluation in evaluations:
+        for line in set_aside(evaluation.set_aside):
+            yield f"{evaluation.heading.experiment}: {line}"
+
+
+def set_aside(reasons: Mapping[str, str]) -> Iterator[str]:
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        by_reason.setdefault(reason, []).append(name)
+    yield from (f"Set aside, {why}: {', '.join(names)}." for why, names in by_reason.items())
 
 
 def reversals(model: Model) -> Iterator[str]:
