@@ -212,3 +212,19 @@ def test_the_command_prints_text_or_json_and_keeps_escapes_off_the_terminal(tmp_
     assert "iterated" not in printed
     for wrong in (["--scale", "5"], ["--factors", "0"], ["--min-gap", "nan"]):
         assert CliRunner().invoke(main, [*command, *wrong]).exit_code == 2
+
+
+def test_the_usual_id_columns_tie_rows_together_unless_turned_off(tmp_path):
+    people = likert(40, [4]).assign(who=range(40), team=np.arange(40) % 8, g=list("ab") * 20)
+    named = pd.concat([people, people], ignore_index=True)
+    usual = named.rename(columns={"who": "Student ID", "team": "cluster"})
+    results = run(usual, group="g")
+    assert results.groups == run(named, group="g", student="who", cluster="team").groups
+    assert "40 respondents on 80 forms" in table_summary(results)
+    assert "Rows with the same Student ID are one respondent" in table_summary(results)
+    assert as_json(results)["cluster_column"] == "cluster"
+
+    usual.to_csv(path := tmp_path / "ids.csv", index=False)
+    options = ["--items=a1..a4", "--scale=1:5", "--group=g", "--student=", "--cluster="]
+    printed = CliRunner().invoke(main, ["factors", str(path), *options]).stdout
+    assert printed == table_summary(run(named, group="g")) + "\n"

@@ -102,3 +102,33 @@ def test_pasting_the_yaml_adds_scales_and_changes_none(tmp_path, scales):
     ]
     assert [len(scale.items) for scale in after.scales[1:]] == [4, 3]
     assert after.blank_answers == {"9"}
+
+
+def test_people_in_two_corpora_are_counted_once(tmp_path):
+    corpus = ["x"] * 6 + ["y"] * 6
+    snapshot, results = analysed(
+        tmp_path, 12, student_id=list("abcdef") * 2, corpus=corpus, condition=corpus,
+        pretest=1, posttest=range(12), exclude=["ill", *[None] * 5] * 2,
+    )  # fmt: skip
+    assert "5 of 6 students (10 of 12 rows" in summary(snapshot)
+    assert "n = 10 from 5 students" in summary(snapshot)
+    assert [row.n for row in results.left_out] == [1]
+
+
+@pytest.mark.parametrize(
+    ("corpus", "reference", "compared"),
+    [
+        ("one", None, {"a", "b"}),
+        ("one", "ONE", {"a", "b", "one"}),
+        (["two", "two", "one"] * 4, None, {"a", "b", "one"}),
+    ],
+)
+def test_a_blank_condition_among_real_ones_is_not_compared(tmp_path, corpus, reference, compared):
+    results = analysed(
+        tmp_path, 12, {"questionnaire": {"reference": reference}}, corpus=corpus,
+        condition=["a", "b", "one"] * 4, learning_gain=np.linspace(0, 1, 12),
+    )[1]  # fmt: skip
+    tables = results.conditions
+    assert {name for row in tables.comparisons for name in (row.condition, row.against)} == compared
+    assert sum(row.n for row in tables.means) == 12
+    assert ("no condition for 4 students" in notes_of(results)) == ("one" not in compared)

@@ -70,8 +70,16 @@ def _share(_context: click.Context, _option: click.Parameter, value: float | Non
     "--within-groups", "within_conditions", is_flag=True, help="Factor what group means leave."
 )
 @click.option("--outcome", metavar="COLUMN", help="Correlate each scale with this.")
-@click.option("--student", metavar="COLUMN", help="Who answered, if people have several rows.")
-@click.option("--cluster", metavar="COLUMN", help="The class or team, for cluster-robust tests.")
+@click.option(
+    "--student",
+    metavar="COLUMN",
+    help='Who answered; "" for none.  [default: student_id, if present]',
+)
+@click.option(
+    "--cluster",
+    metavar="COLUMN",
+    help='The class or team; "" for none.  [default: cluster, if present]',
+)
 @click.option("--resamples", type=click.IntRange(0, 10_000), help="For items' stability: 200.")
 @click.option("--seed", type=click.IntRange(0), default=2006, help="For noise and resamples.")
 @click.option("--encoding", default="utf-8", help="Of a text file that is not UTF-8.")

@@ -29,10 +29,12 @@ Holm = Annotated[Share, "`p` adjusted by Holm's method for all the rows of this 
 
 @dataclass(frozen=True)
 class Learning:
-    """Pretest to posttest, for the students who took both."""
+    """Pretest to posttest, for those who took both. In percent where `max_score` varies."""
 
     condition: Annotated[Text, "The condition; null for all conditions together"]
-    n: Annotated[Count, "Students with both scores"]
+    n: Annotated[Count, "Rows of `students` with both scores"]
+    students: Annotated[Count, "The people behind them, who have a row for each corpus"]
+    clusters: Annotated[Count, "Their classes or teams; a student with none counts as one"]
     pretest_mean: Annotated[Number, "Mean pretest"]
     pretest_sd: Annotated[Size, "Its standard deviation"]
     posttest_mean: Annotated[Number, "Mean posttest"]
@@ -44,8 +46,9 @@ class Learning:
     t: Annotated[Number, "Its t"]
     df: Annotated[Size, "Its degrees of freedom"]
     p: Annotated[Share, "Its two-sided p"]
+    p_ignoring_clusters: Annotated[Share, "The p for these classes alone, and not for others"]
     cohen_d: Annotated[Number, "The change over the pooled SD of the two tests"]
-    improved_percent: Annotated[Size, "Students whose score rose"]
+    improved_percent: Annotated[Size, "Percent of the rows whose score rose"]
     gain: Annotated[Number, "Mean `learning_gain`"]
     gain_low: Annotated[Number, "Lower end of the gain's 95% interval"]
     gain_high: Annotated[Number, "Upper end of that interval"]
@@ -58,8 +61,8 @@ class ConditionMean:
 
     outcome: Outcome
     condition: Annotated[Name, "The condition"]
-    n: Annotated[Count, "Students with a value"]
-    missing: Annotated[Count, "Students in the analysis who have none"]
+    n: Annotated[Count, "Rows of `students` with a value"]
+    missing: Annotated[Count, "Rows in the analysis that have none"]
     mean: Annotated[Number, "Their mean"]
     sd: Annotated[Size, "Their standard deviation"]
     low: Annotated[Number, "Lower end of the mean's 95% interval, allowing for clusters"]
@@ -74,8 +77,8 @@ class Comparison:
     adjusted_for: AdjustedFor
     condition: Annotated[Name, "The first condition"]
     against: Annotated[Name, "The condition subtracted from it"]
-    n: Annotated[Count, "Students in the first"]
-    n_against: Annotated[Count, "Students in the second"]
+    n: Annotated[Count, "Rows of `students` in the first"]
+    n_against: Annotated[Count, "Rows in the second"]
     n_paired: Annotated[Count, "Students in both. A paired test uses only these"]
     test: Annotated[TestName, "The test that suits the design, behind the intervals and `p`"]
     difference: Annotated[Number, "The difference in means"]
@@ -104,8 +107,8 @@ class OmnibusTest:
 
     outcome: Outcome
     adjusted_for: AdjustedFor
-    conditions: Annotated[Count, "Conditions with at least two students"]
-    n: Annotated[Count, "Students in them"]
+    conditions: Annotated[Count, "Conditions with at least two rows of `students`"]
+    n: Annotated[Count, "Rows in them"]
     test: Annotated[TestName, "`welch`, or `pairs`: the comparisons' least p times their number"]
     p: Annotated[Share, "That test's p"]
     f: Annotated[Size, "The F of ANOVA, or if adjusted ANCOVA. Ignores pairs and clusters"]
@@ -125,7 +128,7 @@ class Correlation:
     measure: Annotated[Name, "`learning_gain` (Table 3) or `uninterpretable_percent` (Table 4)"]
     outcome: Outcome
     condition: Annotated[Name, "The condition"]
-    n: Annotated[Count, "Students with both values"]
+    n: Annotated[Count, "Rows of `students` with both values"]
     r: Annotated[Coefficient, "Pearson's r"]
     low: Annotated[Coefficient, "Lower end of its 95% interval"]
     high: Annotated[Coefficient, "Upper end of that interval"]

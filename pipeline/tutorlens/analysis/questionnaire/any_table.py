@@ -54,8 +54,9 @@ def analyse_table(
 
     Each row is a form. Answers run over `scale`, as numbers or the usual five words. `declared`
     names scales to check; by default there is one of all the items. Differences are the earlier of
-    `group_values` less the later. Name `student` if people have several rows, and `cluster` if
-    they come in classes. Raises TutorlensError; what the data cannot bear is in `.notes`.
+    `group_values` less the later. `student` says who answered and `cluster` in which class. They
+    default to the columns `student_id` and `cluster`, and "" turns either off. Raises
+    TutorlensError; what the data cannot bear is in `.notes`.
     """
     settings = settings or FactorSettings()
     table = table.rename(columns=str)
@@ -66,6 +67,7 @@ def analyse_table(
     instrument, declaration = _declare(table, items, scale, reverse, declared or {})
     notes: list[Note] = []
     given = cells.read_answers(table, instrument, notes)
+    student, cluster = _role(table, student, "student_id"), _role(table, cluster, "cluster")
     students = _codes(table, student, np.arange(len(table)))
     forms = Forms(instrument, given, students, _codes(table, group, np.zeros(len(table), np.intp)))
     found = analyse_instrument(forms, declaration, settings, seed)
@@ -85,7 +87,8 @@ def analyse_table(
             )
         outcomes = [(name, None) for name in names]
         compared = compare_conditions(replace(groups, rows=rows), outcomes, list(rows))
-    result = TableResults(replace(found, notes=(*notes, *found.notes)), compared, (), ())
+    found = replace(found, notes=(*notes, *found.notes))
+    result = TableResults(found, compared, (), (), student, cluster)
     if outcome is not None:
         values = np.asarray(numeric_column(table, outcome), np.float64)
         groups = replace(groups, frame=scores.assign(**{_OUTCOME: values}))
@@ -157,6 +160,13 @@ def _run(table: pd.DataFrame, name: str) -> list[str]:
         return [find_column(table, name)]
     first, last = sorted(headers.index(find_column(table, end)) for end in name.split(".."))
     return headers[first : last + 1]
+
+
+def _role(table: pd.DataFrame, name: str | None, usual: str) -> str | None:
+    """The column named, or if none is the usual one where the table has it."""
+    if name is None and fold(usual) in map(fold, table.columns):
+        name = usual
+    return find_column(table, name) if name else None
 
 
 def _codes(table: pd.DataFrame, name: str | None, default: Codes) -> Codes:

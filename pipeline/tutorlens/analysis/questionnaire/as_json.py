@@ -36,6 +36,8 @@ def as_json(results: TableResults) -> dict[str, Any]:
         "comparisons": [asdict(row) for row in results.groups.comparisons],
         "omnibus_tests": [asdict(row) for row in results.groups.omnibus],
         "outcome_outlier_rows": results.outcome_outlier_rows,
+        "student_column": results.student,
+        "cluster_column": results.cluster,
         "answers": [asdict(row) for row in found.answers],
         "warnings": [note.text for note in results.notes if note.kind == "warning"],
         "declined": [note.text for note in results.notes if note.kind == "declined"],

@@ -50,6 +50,7 @@ def compare_conditions(
     """Each outcome comes with the column that it is adjusted for, or None.
 
     A difference is the earlier condition in `order` less the later, or either less the reference.
+    A group that is not in `order` is only described.
     """
     means: list[ConditionMean] = []
     comparisons: list[Comparison] = []
@@ -59,9 +60,10 @@ def compare_conditions(
         samples = groups.samples(outcome, covariate)
         if covariate is None:
             means.extend(_means(outcome, samples, groups))
-        testable = {name: samples[name] for name in order if len(samples.get(name, ())) > 1}
+        samples = {name: samples[name] for name in order if name in samples}
+        testable = {name: sample for name, sample in samples.items() if len(sample) > 1}
         if len(samples) > 1:
-            alone |= dict.fromkeys(name for name in samples if name not in testable)
+            alone |= dict.fromkeys(sorted(samples.keys() - testable.keys()))
         rows = [
             _compare(outcome, covariate, first, second, testable)
             for first, second in _pairs(testable, reference)

@@ -6,7 +6,7 @@ from math import isnan
 import numpy as np
 
 from tutorlens.analysis.questionnaire.conditions import with_holm
-from tutorlens.analysis.questionnaire.results import Note
+from tutorlens.analysis.questionnaire.results import NO_CONDITION, Note
 from tutorlens.analysis.questionnaire.samples import Groups, correlation, dependence
 from tutorlens.analysis.questionnaire.scales import listed
 from tutorlens.schema.questionnaire_tables import Correlation
@@ -27,8 +27,9 @@ def _rows(groups: Groups, measure: str, outcome: str) -> Iterator[Correlation]:
     samples = groups.samples(outcome, measure)
     tests = {name: correlation(s, s.x) for name, s in samples.items() if s.x is not None}
     differ = None
-    if samples and dependence(*samples.values()) is None:
-        differ = p_correlations_differ([(tests[n][0].value, len(s)) for n, s in samples.items()])
+    compared = {name: sample for name, sample in samples.items() if name != NO_CONDITION}
+    if compared and dependence(*compared.values()) is None:
+        differ = p_correlations_differ([(tests[n][0].value, len(s)) for n, s in compared.items()])
     for name, (plain, robust) in tests.items():
         n, chosen = len(samples[name]), robust or plain
         low, high = np.clip(robust.interval, -1, 1) if robust else fisher_interval(plain.value, n)
@@ -43,5 +44,5 @@ def _rows(groups: Groups, measure: str, outcome: str) -> Iterator[Correlation]:
             test="none" if isnan(chosen.p) else "clustered" if robust else "pearson",
             p=chosen.p,
             pearson_p=plain.p,
-            p_conditions_differ=differ,
+            p_conditions_differ=differ if name in compared else None,
         )

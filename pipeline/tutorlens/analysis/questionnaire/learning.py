@@ -1,11 +1,15 @@
 """Whether students learn: the change from pretest to posttest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import isnan
 
 from tutorlens.analysis.questionnaire.conditions import with_holm
+from tutorlens.analysis.questionnaire.forms import count_distinct
+from tutorlens.analysis.questionnaire.left_out import is_clear
+from tutorlens.analysis.questionnaire.results import Note
 from tutorlens.analysis.questionnaire.samples import Groups, sample_mean
+from tutorlens.analysis.questionnaire.scales import listed
 from tutorlens.schema.questionnaire_tables import Learning
 from tutorlens.stats.comparisons import effect_size, pooled_deviation, standard_deviation
 from tutorlens.stats.distributions import Estimate
@@ -17,17 +21,41 @@ def measure_learning(groups: Groups) -> tuple[Learning, ...]:
     return with_holm([*together, *(_rows(groups) if len(groups.rows) > 1 else ())])
 
 
+def has_too_few_classes(row: Learning) -> bool:
+    """Whether the change is clear in these students, but not as a claim about other classes."""
+    return is_clear(row.p_ignoring_clusters) and not is_clear(row.p)
+
+
+def is_one_class(row: Learning) -> bool:
+    return row.clusters == 1 < row.students
+
+
+def class_notes(rows: Sequence[Learning]) -> Iterator[Note]:
+    if rows and has_too_few_classes(rows[0]):
+        yield Note(
+            "warning",
+            f"These students' scores clearly changed, but their {rows[0].clusters} classes "
+            "(`cluster`) are too few to generalise to other classes.",
+        )
+    if single := [row.condition or "everyone" for row in rows if is_one_class(row)]:
+        text = f"The test of learning is about one class, and no other, for {listed(single)}."
+        yield Note("warning", text)
+
+
 def _rows(groups: Groups) -> Iterator[Learning]:
     gains = groups.samples("learning_gain")
     for name, sample in groups.samples("posttest", "pretest").items():
         if sample.x is None:
             continue
         before, after = sample.x, sample.y
-        change, clustered = sample_mean(replace(sample, y=after - before))
+        changes = replace(sample, y=after - before)
+        change, clustered = sample_mean(changes)
         gain = sample_mean(gains[name])[0] if name in gains else Estimate()
         yield Learning(
             condition=name,
             n=len(sample),
+            students=count_distinct(sample.students),
+            clusters=count_distinct(sample.clusters),
             pretest_mean=before.mean(),
             pretest_sd=standard_deviation(before),
             posttest_mean=after.mean(),
@@ -39,6 +67,7 @@ def _rows(groups: Groups) -> Iterator[Learning]:
             t=change.t,
             df=change.df,
             p=change.p,
+            p_ignoring_clusters=sample_mean(replace(changes, clusters=sample.students))[0].p,
             cohen_d=effect_size(change, pooled_deviation(before, after), len(sample) - 1).value,
             improved_percent=100 * (after > before).mean(),
             gain=gain.value,

@@ -22,8 +22,10 @@ def count_left_out(exclusions: pd.DataFrame, conditions: "pd.Series[str]") -> It
         condition=conditions.loc[exclusions.index],
     )
     for reason, group in sorted(rows.groupby("reason"), key=lambda pair: -len(pair[1])):
-        by_condition = {str(name): int(n) for name, n in group.groupby("condition").size().items()}
-        yield LeftOut(str(reason), bool(group["excluded"].iloc[0]), len(group), by_condition)
+        sizes = group.groupby("condition")["student_id"].nunique()
+        by_condition = {str(name): int(n) for name, n in sizes.items()}
+        people = group["student_id"].nunique()
+        yield LeftOut(str(reason), bool(group["excluded"].iloc[0]), people, by_condition)
 
 
 def outlier_effects(kept: ConditionResults, dropped: ConditionResults) -> Iterator[OutlierEffect]:

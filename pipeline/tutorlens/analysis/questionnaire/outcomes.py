@@ -9,27 +9,48 @@ import polars as pl
 
 from tutorlens.analysis.questionnaire.conditions import MOST_CONDITIONS, compare_conditions
 from tutorlens.analysis.questionnaire.correlations import correlate, untested
-from tutorlens.analysis.questionnaire.learning import measure_learning
-from tutorlens.analysis.questionnaire.results import ConditionResults, Note, plain
+from tutorlens.analysis.questionnaire.forms import count_distinct
+from tutorlens.analysis.questionnaire.learning import class_notes, measure_learning
+from tutorlens.analysis.questionnaire.results import NO_CONDITION, ConditionResults, Note, plain
 from tutorlens.analysis.questionnaire.samples import Groups
 from tutorlens.analysis.questionnaire.scales import distinct_scales, listed
 from tutorlens.ingest.numbers import is_missing, parse_numbers
 from tutorlens.schema.names import fold
 from tutorlens.settings import Settings
+from tutorlens.wording import counted
 
 _TESTS = ["pretest", "posttest"]
+
+
+def mark_unassigned(students: pd.DataFrame, reference: str | None) -> pd.DataFrame:
+    """Put under NO_CONDITION those who have none, in a corpus where others have one.
+
+    The build gives a blank the corpus's name, so that name is a condition only if it is also
+    one in another corpus, or is the reference.
+    """
+    condition, corpus = students["condition"], students["corpus"]
+    assigned = students[(condition != corpus) & students["exclude"].isna()]
+    asked = [name for name in condition.unique() if reference and fold(name) == fold(reference)]
+    real = condition.isin([*assigned["condition"].unique(), *asked])
+    blank = (condition == corpus) & corpus.isin(assigned["corpus"]) & ~real
+    return students.assign(condition=condition.mask(blank, NO_CONDITION))
 
 
 def analyse_outcomes(students: pd.DataFrame, settings: Settings) -> ConditionResults:
     """Learning and Tables 2 to 4 for these rows of `students`."""
     notes: list[Note] = []
-    students = _on_one_test_scale(students, notes)
+    in_percent = _highest_scores(students).nunique() > 1
+    if in_percent:
+        students = _in_percent(students, notes)
     students, baseline = _with_baseline(students, settings, notes)
     groups = _by_condition(students)
-    if len(groups.rows) > MOST_CONDITIONS:
+    too_many = len(groups.rows) > MOST_CONDITIONS
+    learning = measure_learning(groups.everyone if too_many else groups)
+    notes.extend(class_notes(learning))
+    if too_many:
         text = f"{len(groups.rows)} conditions are too many to compare: at most {MOST_CONDITIONS}."
-        learning = measure_learning(groups.everyone)
-        return plain(ConditionResults(learning, notes=(*notes, Note("declined", text))))
+        notes.append(Note("declined", text))
+        return plain(ConditionResults(learning, notes=tuple(notes), in_percent=in_percent))
 
     scales = [
         scale.column
@@ -46,15 +67,15 @@ def analyse_outcomes(students: pd.DataFrame, settings: Settings) -> ConditionRes
         *(("posttest", covariate) for covariate in covariates or [None]),
     ]
     # The later name comes first, as in FULL less BASE, or 2027 less 2026.
-    order = list(reversed(groups.rows))
+    order = [name for name in reversed(groups.rows) if name != NO_CONDITION]
     tables = compare_conditions(groups, compared, order, _reference(groups, settings, notes))
     correlations = (
         *correlate(groups, "learning_gain", scales),
         *correlate(groups, "uninterpretable_percent", outcomes if _misunderstood(students) else []),
     )
     notes.extend([*_absences(students, groups, scales), *tables.notes, *untested(correlations)])
-    learning = measure_learning(groups)
-    return plain(replace(tables, learning=learning, correlations=correlations, notes=tuple(notes)))
+    tables = replace(tables, learning=learning, correlations=correlations, in_percent=in_percent)
+    return plain(replace(tables, notes=tuple(notes)))
 
 
 def _has(students: pd.DataFrame, *columns: str) -> bool:
@@ -71,18 +92,22 @@ def _can_adjust(students: pd.DataFrame, column: str) -> bool:
 
 def _by_condition(students: pd.DataFrame) -> Groups:
     places = students.groupby("condition").indices
-    rows = {str(name): np.asarray(places[name]) for name in sorted(places, key=str)}
+    names = sorted(places, key=lambda name: (name == NO_CONDITION, str(name)))
+    rows = {str(name): np.asarray(places[name]) for name in names}
     codes = (pd.factorize(students[column])[0] for column in ("student_id", "cluster"))
     return Groups(students, rows, *codes)
 
 
-def _on_one_test_scale(students: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
-    highest = students["max_score"][students[_TESTS].notna().any(axis=1)]
-    if highest.nunique() < 2:
-        return students
+def _highest_scores(students: pd.DataFrame) -> "pd.Series[float]":
+    """Of those who took a test, by their id."""
+    return students[students[_TESTS].notna().any(axis=1)].set_index("student_id")["max_score"]
+
+
+def _in_percent(students: pd.DataFrame, notes: list[Note]) -> pd.DataFrame:
+    highest = _highest_scores(students)
     text = "The tests have different highest scores, so scores are in percent of `max_score`."
-    if unknown := int(highest.isna().sum()):
-        text += f" {unknown} students without one are left out."
+    if unknown := highest.index[highest.isna()].nunique():
+        text += f" That leaves out {counted(unknown, 'student')} without one."
     notes.append(Note("warning", text))
     divisor = students["max_score"].where(students["max_score"] > 0)
     return students.assign(**{test: 100 * students[test] / divisor for test in _TESTS})
@@ -134,5 +159,13 @@ def _absences(students: pd.DataFrame, groups: Groups, scales: Sequence[str]) -> 
     elif not _misunderstood(students):
         text = "Nothing is correlated with uninterpretable turns: the logs mark none."
         yield Note("declined", text)
-    if len(groups.rows) == 1:
+    if NO_CONDITION in groups.rows:
+        people = counted(count_distinct(groups.students[groups.rows[NO_CONDITION]]), "student")
+        yield Note(
+            "warning",
+            f"The roster gives no condition for {people}, though it does for others in the same "
+            f"corpus. They count under {NO_CONDITION}, which is compared with nothing. To compare "
+            "a condition that has its corpus's name, rename it or make it the `reference`.",
+        )
+    if len(groups.rows.keys() - {NO_CONDITION}) == 1:
         yield Note("declined", "Conditions are not compared: there is only one.")

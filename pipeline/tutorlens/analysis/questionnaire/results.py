@@ -18,8 +18,10 @@ from tutorlens.schema.questionnaire_tables import (
     OmnibusTest,
     OutlierEffect,
 )
+from tutorlens.wording import counted
 
 RESULT_NAME = "questionnaire"
+NO_CONDITION = "(no condition)"
 
 _Result = TypeVar("_Result")
 
@@ -162,7 +164,10 @@ class InstrumentResult:
 
 @dataclass(frozen=True)
 class ConditionResults:
-    """Tables 2 to 4, and learning. `omnibus` is filled for three or more conditions."""
+    """Tables 2 to 4, and learning. `omnibus` is filled for three or more conditions.
+
+    Test scores are `in_percent` of `max_score` where that varies.
+    """
 
     learning: tuple[Learning, ...] = ()
     means: tuple[ConditionMean, ...] = ()
@@ -170,11 +175,12 @@ class ConditionResults:
     omnibus: tuple[OmnibusTest, ...] = ()
     correlations: tuple[Correlation, ...] = ()
     notes: tuple[Note, ...] = ()
+    in_percent: bool = False
 
 
 @dataclass(frozen=True)
 class LeftOut:
-    """Rows of `students` with one reason. Those not `excluded` are only flagged."""
+    """Students with one reason. Those not `excluded` are only flagged."""
 
     reason: str
     excluded: bool
@@ -184,7 +190,7 @@ class LeftOut:
 
 @dataclass(frozen=True)
 class StudyResults:
-    """`students` counts the rows of that table, and `analysed` those not excluded.
+    """`students` counts people, who have one of the `rows` for each corpus that they were in.
 
     `labels` describes each outcome. `outlier_effects` is empty if the rule finds nobody.
     """
@@ -192,11 +198,19 @@ class StudyResults:
     simulated: bool
     students: int
     analysed: int
+    rows: int
+    analysed_rows: int
     left_out: tuple[LeftOut, ...]
     labels: dict[str, str]
     conditions: ConditionResults
     outlier_effects: tuple[OutlierEffect, ...]
     instruments: tuple[InstrumentResult, ...]
+
+    @property
+    def headcount(self) -> str:
+        rows = f" ({self.analysed_rows:,} of {self.rows:,} rows, one for each corpus they were in)"
+        people = f"{self.analysed:,} of {counted(self.students, 'student')}"
+        return people + rows * (self.rows != self.students)
 
     @property
     def notes(self) -> list[Note]:
@@ -216,13 +230,16 @@ class OutcomeCorrelation:
 class TableResults:
     """`groups` and `correlations` are about the found scales; with none, the declared ones.
 
-    `outcome_outlier_rows` counts from 1: rows over 3 SD from the mean, which stay in.
+    `outcome_outlier_rows` counts from 1: rows over 3 SD from the mean, which stay in. `student`
+    and `cluster` are the columns that tied rows together.
     """
 
     questionnaire: InstrumentResult
     groups: ConditionResults
     correlations: tuple[OutcomeCorrelation, ...]
     outcome_outlier_rows: tuple[int, ...]
+    student: str | None
+    cluster: str | None
 
     @property
     def notes(self) -> list[Note]:

@@ -10,7 +10,7 @@ from tutorlens.analysis.exclusions import find_exclusions
 from tutorlens.analysis.questionnaire.forms import Forms
 from tutorlens.analysis.questionnaire.instrument import analyse_instrument
 from tutorlens.analysis.questionnaire.left_out import count_left_out, outlier_effects
-from tutorlens.analysis.questionnaire.outcomes import analyse_outcomes
+from tutorlens.analysis.questionnaire.outcomes import analyse_outcomes, mark_unassigned
 from tutorlens.analysis.questionnaire.results import (
     RESULT_NAME,
     InstrumentResult,
@@ -29,7 +29,7 @@ from tutorlens.store.snapshot import Snapshot
 def analyse(snapshot: Snapshot) -> None:
     """Write every table of `schema.questionnaire_tables`, and the results."""
     settings = snapshot.settings
-    students = snapshot.table("students")
+    students = mark_unassigned(snapshot.table("students"), settings.questionnaire.reference)
     exclusions = find_exclusions(students, settings)
     with_outliers = students[students["exclude"].isna()]
     without_outliers = students.drop(exclusions.index)
@@ -44,8 +44,10 @@ def analyse(snapshot: Snapshot) -> None:
     named = {row.outcome for row in outcomes.means} | {row.measure for row in outcomes.correlations}
     results = StudyResults(
         simulated=settings.simulated,
-        students=len(students),
-        analysed=len(analysed),
+        students=students["student_id"].nunique(),
+        analysed=analysed["student_id"].nunique(),
+        rows=len(students),
+        analysed_rows=len(analysed),
         left_out=tuple(count_left_out(exclusions, students["condition"])),
         labels={c.name: c.description for c in settings.catalogue.parameters if c.name in named},
         conditions=outcomes,

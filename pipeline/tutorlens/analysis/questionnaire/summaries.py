@@ -18,7 +18,7 @@ from tutorlens.analysis.questionnaire.results import (
 from tutorlens.analysis.questionnaire.scales import listed
 from tutorlens.analysis.questionnaire.study import load_results
 from tutorlens.store.snapshot import Snapshot
-from tutorlens.wording import columns, decimal, p_value, printable
+from tutorlens.wording import columns, counted, decimal, p_value, printable
 
 _MOST_ROWS = 6
 _STATUS = {"kept": "", "cross_loading": "cross-loading", "non_loading": "non-loading"}
@@ -31,7 +31,7 @@ def summary(snapshot: Snapshot) -> str:
 
 def table_summary(results: TableResults) -> str:
     found = results.questionnaire
-    blocks = [_lines(_instrument(found))]
+    blocks = [_lines([*_instrument(found), *_ties(results)])]
     if found.factors and found.factors.items:
         blocks.append(_loadings(found.factors))
         blocks.append(_lines(_about_factors(found.factors)))
@@ -61,9 +61,16 @@ def notes_summary(notes: Sequence[Note]) -> str:
     return _lines(_notes(notes))
 
 
+def _ties(results: TableResults) -> Iterator[str]:
+    if results.student:
+        yield f'Rows with the same {results.student} are one respondent (--student "" for none).'
+    if results.cluster:
+        yield f'Tests allow for the clusters in {results.cluster} (--cluster "" for none).'
+
+
 def _study(results: StudyResults) -> Iterator[str]:
     simulated = " (simulated)" if results.simulated else ""
-    yield f"Learning and satisfaction{simulated}: {results.analysed} of {results.students} students"
+    yield f"Learning and satisfaction{simulated}: {results.headcount}"
     for excluded, title in ((True, "Left out"), (False, "Flagged and kept")):
         if reasons := [f"{r.n} {r.reason}" for r in results.left_out if r.excluded == excluded]:
             yield f"  {title}: {listed(reasons, 4)}"
@@ -87,7 +94,8 @@ def _conditions(results: ConditionResults) -> Iterator[str]:
     for row in shown:
         change = _estimate(row.change, row.low, row.high)
         gain = "" if row.gain is None else f", gain {_number(row.gain)}"
-        yield f"Pretest to posttest, {row.condition or 'everyone'}: {change}{gain}, n = {row.n}"
+        n = f"n = {row.n}" + f" from {counted(row.students, 'student')}" * (row.students != row.n)
+        yield f"Pretest to posttest, {row.condition or 'everyone'}: {change}{gain}, {n}"
     differences = [
         (row.p_holm, f"{name_comparison(row)}: {_estimate(row.difference, row.low, row.high)}")
         for row in results.comparisons
