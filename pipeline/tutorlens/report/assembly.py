@@ -10,7 +10,8 @@ from tutorlens.report.answers import opening
 from tutorlens.report.blocks import Text
 from tutorlens.report.facts import Facts
 from tutorlens.report.page import Page
-from tutorlens.report.wording import counted, moment
+from tutorlens.report.scale_choice import asked_scale
+from tutorlens.report.wording import counted, joined, moment
 from tutorlens.steps.training import needs_training
 
 
@@ -47,6 +48,13 @@ def _warnings(facts: Facts) -> Iterator[Text]:
             "The models are behind the tables or settings. All but Data and Recognition is as of "
             f"{moment(facts.trained_at, facts.settings.timezone)}: run `tutorlens train`, then "
             "`tutorlens report`.",
+            "warning",
+        )
+    wanted = facts.settings.report.scale
+    if wanted and facts.scales and asked_scale(facts.settings) not in facts.scales:
+        yield Text(
+            f"`study.yaml` asks for the scale `{wanted}`, but there are scores only for "
+            f"{joined([f'`{name}`' for name in facts.scales], 12)}. The opening uses the first.",
             "warning",
         )
 

@@ -102,3 +102,8 @@ class Answer:
 
 
 NOT_TRAINED = Text("Nothing has been analysed yet: run `tutorlens train`.", "supply")
+MOST_FACTS = 4
+
+
+def not_analysed(question: str, anchor: str) -> Answer:
+    return Answer(question, "Not analysed yet", [NOT_TRAINED.text], anchor, "neutral")

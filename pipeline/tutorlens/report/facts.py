@@ -9,6 +9,7 @@ import polars as pl
 from tutorlens.analysis import paradise, questionnaire
 from tutorlens.analysis.questionnaire.results import StudyResults
 from tutorlens.published import scan
+from tutorlens.report.scale_choice import rank_scales
 from tutorlens.report.trends import Measure, find_trends
 from tutorlens.schema.parameters import Parameter
 from tutorlens.settings import Settings
@@ -61,16 +62,14 @@ class Facts:
 
     @cached_property
     def scales(self) -> list[str]:
-        """The scales that somebody answered. The broadest comes first, and stands for them all."""
-        declared = (s for one in self.settings.catalogue.instruments for s in one.scales)
-        names = (scale.column for scale in sorted(declared, key=lambda scale: -len(scale.items)))
-        return [name for name in names if name in self.students and self.students[name].count()]
+        """The scales that somebody answered. The first stands for satisfaction."""
+        return rank_scales(self.students, self.settings)
 
     @cached_property
     def leading_models(self) -> dict[str, paradise.Model]:
         """The models that the opening speaks of, as `learning` and `satisfaction`, if fitted."""
         fitted = [self.models.models[f.model] for f in self.models.findings] if self.models else []
         by_target = {m.target: m for m in sorted(fitted, key=lambda m: m.unit == "student")}
-        wanted = {"learning": ["posttest"], "satisfaction": self.scales}
+        wanted = {"learning": ["posttest"], "satisfaction": self.scales[:1]}
         found = {topic: [t for t in targets if t in by_target] for topic, targets in wanted.items()}
         return {topic: by_target[targets[0]] for topic, targets in found.items() if targets}

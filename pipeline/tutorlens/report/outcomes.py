@@ -65,8 +65,13 @@ def _blocks(facts: Facts, results: StudyResults) -> Iterator[Block]:
     yield from correlations
     if conditions.learning or facts.scales:
         yield from note_texts(conditions.notes)
+    if results.analysed_rows > results.analysed:
+        yield Text(
+            "A student in several corpora counts in n once for each, and tests allow for it.",
+            "note",
+        )
     if results.left_out:
-        name = f"Who is left out: {results.analysed:,} of {results.students:,} are analysed"
+        name = f"Who is left out: the analyses keep {results.headcount}"
         yield Folded(name, [_left_out(results), _outlier_effects(results)])
 
 
@@ -82,7 +87,8 @@ def _learning(results: ConditionResults) -> Grid:
     axis = number_axis("", [0, *(v for r in results.learning for v in (r.change, r.low, r.high))])
     rows: list[list[Cell]] = [
         [
-            row.condition or "Everyone", whole(row.n),
+            row.condition or "Everyone",
+            Value(whole(row.n), counted(row.students, "student") * (row.students != row.n)),
             _mean(row.pretest_mean, row.pretest_sd), _mean(row.posttest_mean, row.posttest_sd),
             estimate(row.change, row.low, row.high, strong=is_clear(row.p_holm)),
             "" if row.change is None else Range(axis, row.change, row.low, row.high),
@@ -95,6 +101,7 @@ def _learning(results: ConditionResults) -> Grid:
         "Improved", "Holm p",
     ]  # fmt: skip
     note = f"Gain is the change as a share of the room to improve, and needs `max_score`. {_HOLM}"
+    note = "Scores are in percent of `max_score`. " * results.in_percent + note
     return Grid("Pretest to posttest", headers, "lrrrrgrrr", rows, note, "learning")
 
 

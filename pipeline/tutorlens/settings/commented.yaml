@@ -43,6 +43,10 @@
 #     answers: [never, rarely, sometimes, often, always]
 #     reversed: [q2]
 
+## The scale that answers "Are they satisfied?" in the report.
+# report:
+#   scale: exit_mean
+
 ## Files with other names, places or spellings.
 # sources:
 #   - files: "exports/*.csv"

@@ -6,6 +6,9 @@ from tutorlens.settings.section import Section
 class ReportSettings(Section):
     """The `report` section: what the report may show."""
 
+    scale: str | None = Field(
+        None, description="The column of the scale that stands for satisfaction in the opening"
+    )
     fewest_students: int = Field(
         3, ge=1, description="A misheard word is listed only if it happened to this many students"
     )
