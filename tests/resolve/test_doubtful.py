@@ -76,3 +76,21 @@ def test_an_annotator_has_one_vote_however_their_name_is_typed(study):
     study.put("turns/a.csv", student_turns({})).configure("{primary_annotator: kimm, carry: yeer}")
     assert study.build().only("correctness", "turns") is None
     assert len(study.outcome.notes) == 2
+
+
+def test_scores_that_are_shares_of_a_larger_maximum_are_listed(new_study):
+    study = new_study("max_score: 100")
+    study.put("tests/a.csv", "student_id,pretest,posttest\ns1,0.5,0.75\n")
+    study.put("tests/b.csv", "student_id,pretest,posttest\ns2,0.5,1\ns3,20,40\n").build()
+    assert study.column("students", "posttest") == [None, 1, 40]
+    assert (study.problems(), "percent" in study.reasons()) == (
+        [("tests/a.csv", 2, "max_score")],
+        True,
+    )
+
+
+def test_a_group_is_one_however_its_name_is_typed(study):
+    rows = "s1,full,7 B\ns2,full,7B\ns3,Full,7B\ns4,,\n"
+    study.put("students/r.csv", f"student_id,condition,cluster\n{rows}").build()
+    assert study.column("students", "condition") == ["full", "full", "full", "default"]
+    assert study.column("students", "cluster") == ["7B", "7B", "7B", "s4"]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 import msgspec
 import numpy as np
@@ -115,7 +116,7 @@ def text_of(value: Any) -> str:
             return ""
         case bool():
             return "true" if value else "false"
-        case int():
+        case int() | UUID():
             return str(value)
         case float() | Decimal():
             if math.isnan(value):
@@ -137,10 +138,12 @@ def text_of_arrow(column: pa.Array) -> pa.Array:
     if pa.types.is_timestamp(kind):
         zone = "UTC" if kind.tz else None
         column = column.cast(pa.timestamp("us", zone), safe=False)
-    elif pa.types.is_nested(kind) or pa.types.is_duration(kind) or _is_fraction(kind):
+    elif _needs_python(kind):
         return text_array(column.to_pylist(maps_as_pydicts="lossy"))
     return pc.fill_null(column.cast(pa.string()), "")
 
 
-def _is_fraction(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+def _needs_python(kind: pa.DataType) -> bool:
+    """Arrow cannot cast these to text, or writes them in another way than `text_of`."""
+    tests = (pa.types.is_nested, pa.types.is_duration, pa.types.is_floating, pa.types.is_decimal)
+    return kind == pa.uuid() or any(test(kind) for test in tests)

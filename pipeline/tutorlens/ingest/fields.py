@@ -68,7 +68,7 @@ class Fields:
         """The JSON value in each cell of a column or nested field; None where there is none."""
         if name not in self._parsed:
             cells = self.get(name)
-            self._parsed[name] = [] if cells is None else [_value(c) for c in cells.to_pylist()]
+            self._parsed[name] = [] if cells is None else [*map(json_value, cells.to_pylist())]
         return self._parsed[name]
 
 
@@ -79,7 +79,7 @@ class _Absent(str):
 _ABSENT = _Absent()
 
 
-def _value(cell: str) -> Any:
+def json_value(cell: str) -> Any:
     try:
         return json.loads(cell)
     except (ValueError, RecursionError):

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -130,7 +131,7 @@ class FileReader:
         is_first = (source.kind, source.key, block.sheet) not in self._places
         # A run of nothing but bad lines has no fields by which to judge the file.
         strict = is_first and (len(block) > 0 or not block.named_cells)
-        from_path = source.match(self.name) or {}
+        from_path = _partitions(self.name, block) | (source.match(self.name) or {})
         return map_block(block, source, from_path, self.settings.catalogue, strict)
 
     def _absent_fields(self, sources: list[Source]) -> Iterator[Piece]:
@@ -174,6 +175,16 @@ class FileReader:
             self.readings.append(Reading(kind, source.key, sheet))
         self.readings[at].habits = _observed(self.readings[at].habits, mapped)
         return Piece(at, mapped, faults)
+
+
+def _partitions(name: str, block: Block) -> dict[str, str]:
+    """The columns that pandas and Spark leave out of a file, and put in folders like `corpus=A`."""
+    own = set(map(fold, block.headers))
+    return {
+        column: unquote(cell).replace("__HIVE_DEFAULT_PARTITION__", "")
+        for column, cell in re.findall(r"([^/=]+)=([^/]*)/", name)
+        if fold(column) not in own
+    }
 
 
 def _observed(habits: Habits, mapped: Mapped) -> Habits:

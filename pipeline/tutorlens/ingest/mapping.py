@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from tutorlens.ingest import value_labels
 from tutorlens.ingest.blocks import Block, UnreadableError
 from tutorlens.ingest.fields import Fields
-from tutorlens.ingest.layouts import chats, exchanges, qualtrics
+from tutorlens.ingest.layouts import chats, content, exchanges, qualtrics
 from tutorlens.schema.columns import Column
 from tutorlens.schema.names import fold
 from tutorlens.schema.tables import DIALOGUE_KEY, Catalogue
@@ -72,6 +73,8 @@ def map_block(
         roots = {ours: fold(theirs.partition(".")[0]) for ours, theirs in mapped.taken.items()}
         chats.count_once(mapped.columns, (ours for ours in roots if roots[ours] in inherited))
         mapped.used += [name for name in chats.MESSAGE_FIELDS if fold(name) not in inherited]
+    elif source.kind == "turns" and {"text", "speaker"} <= mapped.columns.keys():
+        content.unpack_rows(mapped.columns, fields)
     if source.kind == "turns" and exchanges.is_exchanges(mapped.columns):
         mapped.columns = exchanges.turns(mapped.columns, source.first, catalogue)
     if source.answer_key and "answer" not in mapped.columns:
@@ -150,21 +153,13 @@ def _own_header(fields: Fields, column: Column, kind: str) -> tuple[str, ...]:
 
 
 def _cells(fields: Fields, header: str, column: Column, catalogue: Catalogue) -> pa.Array | None:
-    """SPSS and Stata keep codes, whose labels are taken wherever we know what they mean."""
     cells = fields.get(header)
     if cells is None or not (labels := fields.value_labels(header)):
         return cells
-    if column.type != "text":
-        asked = (i for i in catalogue.instruments if column.name in i.items)
-        words = {fold(word) for i in asked for word in (*i.answers, *i.blank_answers)}
-        if not words.issuperset(map(fold, labels.values())):
-            return cells
-    return _replaced(cells, labels)
-
-
-def _replaced(cells: pa.Array, replacements: Mapping[str, str]) -> pa.Array:
-    found = pc.index_in(cells, pa.array(list(replacements), pa.string()))
-    return pc.coalesce(pa.array(list(replacements.values()), pa.string()).take(found), cells)
+    if column.type == "text":
+        return value_labels.replaced(cells, labels)
+    asked = next((i for i in catalogue.instruments if column.name in i.items), None)
+    return value_labels.answers(cells, labels, asked) if asked else cells
 
 
 def _joined(parts: list[pa.Array], column: Column, source: Source) -> pa.Array:
@@ -179,7 +174,7 @@ def _joined(parts: list[pa.Array], column: Column, source: Source) -> pa.Array:
         separator = "/" if is_id or column.name in {"corpus", "condition", "cluster"} else " "
         cells = pc.binary_join_element_wise(*parts, separator).fill_null("")
     if is_id and (renamed := source.values_for(column.name)):
-        return _replaced(pc.utf8_trim_whitespace(cells), renamed)
+        return value_labels.replaced(pc.utf8_trim_whitespace(cells), renamed)
     return cells
 
 
@@ -202,7 +197,7 @@ def _missing(kind: str, columns: Columns, catalogue: Catalogue) -> str:
     declared = catalogue.readable[kind].columns
     if required := [f"`{c.name}`" for c in declared if c.required and c.name not in columns]:
         return " and ".join(required)
-    content = columns.keys() - {
+    given = columns.keys() - {
         *DIALOGUE_KEY,
         "turn",
         "speaker",
@@ -211,9 +206,7 @@ def _missing(kind: str, columns: Columns, catalogue: Catalogue) -> str:
         "line",
         "copy",
     }
-    scored = {"pretest", "posttest"} & content or (
-        "test" in content and {"score", "answer"} & content
-    )
+    scored = {"pretest", "posttest"} & given or ("test" in given and {"score", "answer"} & given)
     if kind == "tests" and not scored:
         return "`pretest` or `posttest`, or `test` and `score`"
     needs = {
@@ -221,4 +214,4 @@ def _missing(kind: str, columns: Columns, catalogue: Catalogue) -> str:
         "dialogues": "`task_success`",
         "surveys": "the items of a built-in questionnaire, or of one declared under `instruments`",
     }
-    return "" if content else needs.get(kind, "")
+    return "" if given else needs.get(kind, "")

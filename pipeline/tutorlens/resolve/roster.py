@@ -64,7 +64,16 @@ def read_roster(typed: Typed, names: Sequence[str]) -> Roster:
     rows = newest_versions(typed.rows, ["student_id"], cells, typed.raw)
     by_corpus = newest_versions(typed.rows.drop_nulls("corpus"), STUDENT_KEY, attributes, typed.raw)
     earlier = by_corpus.join(rows, [*STUDENT_KEY, "path"], "anti").join(rows, "row", "anti")
-    return Roster(rows, earlier, typed.faults_of(rows), attributes)
+    both = pl.concat([rows, earlier]).with_columns(
+        map(_commonest_spelling, ["condition", "cluster"])
+    )
+    return Roster(both[: rows.height], both[rows.height :], typed.faults_of(rows), attributes)
+
+
+def _commonest_spelling(name: str) -> pl.Expr:
+    """`Full` and `full` are one group."""
+    group = pl.col(name).str.to_lowercase().str.replace_all(r"\s+", "")
+    return pl.col(name).mode().min().over(group)
 
 
 def real_students(rows: pl.DataFrame, logged: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -96,14 +105,18 @@ def place(rows: pl.DataFrame, members: pl.DataFrame) -> tuple[pl.DataFrame, pl.D
     return rows.filter(~unclear), problems_at(rows.filter(unclear), "corpus", _WHICH_CORPUS)
 
 
-def likely_mismatches(mentions: Sequence[pl.DataFrame], logged: pl.DataFrame) -> pl.DataFrame:
-    loose = (
-        pl.col("student_id")
-        .str.normalize("NFKC")
+def loosely(student_id: pl.Expr) -> pl.Expr:
+    """The same for ids that differ only in case, spacing or zeros."""
+    return (
+        student_id.str.normalize("NFKC")
         .str.to_lowercase()
         .str.replace_all(r"\.0$|[\s_'-]", "")
         .str.replace_all(r"(^|\D)0+(\d)", "$1$2")
     )
+
+
+def likely_mismatches(mentions: Sequence[pl.DataFrame], logged: pl.DataFrame) -> pl.DataFrame:
+    loose = loosely(pl.col("student_id"))
     rows = pl.concat(some.select("student_id", "origin", "line") for some in mentions)
     unlogged = rows.join(logged, "student_id", "anti").with_columns(loose=loose)
     everyone = pl.concat([logged.select("student_id"), unlogged.select("student_id")]).unique()

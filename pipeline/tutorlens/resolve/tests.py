@@ -26,6 +26,11 @@ _WHOSE_MAXIMUM = (
     "beside `item` this could be the item's maximum or the test's, so it is not used: "
     "set `max_score` in study.yaml"
 )
+_MANY_POINTS = 10
+_SHARES = (
+    "the scores are not used: all in this file lie from 0 to 1, as cells shown in percent do, but "
+    "`max_score` is far higher. Give points, or a `max_score` of 1"
+)
 _OUT_OF_RANGE = "the score is below 0 or above `max_score`, so it is not used"
 
 
@@ -51,6 +56,11 @@ def resolve_tests(
     )
     highest = pl.col("max_score").fill_null(pl.lit(max_score, pl.Float64))
     problems = [faults, problems_at(unexplained, "test", _WHICH_TEST), *item_problems]
+    better = pl.max_horizontal(_TESTS)
+    are_shares = (better.max() <= 1) & pl.any_horizontal(pl.col(_TESTS) % 1 > 0).any()
+    are_shares = (are_shares.over("origin") & (highest >= _MANY_POINTS)).fill_null(False)
+    problems.append(problems_at(wide.filter(are_shares, better >= 0), "max_score", _SHARES))
+    wide = wide.with_columns(pl.when(~are_shares).then(pl.col(_TESTS)).name.keep())
     for test in _TESTS:
         impossible = highest.is_not_null() & ~pl.col(test).is_between(0, highest)
         problems.append(problems_at(wide.filter(impossible), test, _OUT_OF_RANGE))

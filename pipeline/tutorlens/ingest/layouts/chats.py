@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from tutorlens.ingest.blocks import Block, block_of_records, text_of
 from tutorlens.ingest.fields import Fields
+from tutorlens.ingest.layouts.content import said
 from tutorlens.schema.labels import ROLES_THAT_ARE_NOT_TURNS
 from tutorlens.schema.names import fold
 
@@ -70,19 +71,11 @@ def _turn(message: dict[str, Any]) -> dict[str, Any] | None:
     folded = {fold(key): value for key, value in message.items()}
     if fold(text_of(folded.get("role"))) in _NOT_TURNS:
         return None
-    content = folded.get("content")
-    calls_tool = bool(folded.get("toolcalls") or folded.get("functioncall"))
-    if isinstance(content, list):
-        kinds = [text_of(part.get("type")) for part in content if isinstance(part, dict)]
-        calls_tool |= any("tool" in kind or "function" in kind for kind in kinds)
-        content = folded["content"] = "\n".join(filter(None, map(_part_text, content)))
-    elif isinstance(content, dict):
-        content = folded["content"] = _part_text(content)
-    if calls_tool and not text_of(content).strip():
+    content = folded.get("content") or folded.get("parts", folded.get("content"))
+    words = said(content, bool(folded.get("toolcalls") or folded.get("functioncall")))
+    if words is None:
         return None
+    if "content" in folded or "parts" in folded:
+        folded["content"] = words
     ours = {new: folded[old] for old, new in _OUR_NAMES.items() if old in folded}
     return {**{new: value for new, value in ours.items() if new not in folded}, **message}
-
-
-def _part_text(part: Any) -> str:
-    return text_of(part.get("text") if isinstance(part, dict) else part)
