@@ -1,5 +1,6 @@
 import shutil
 
+import pandas as pd
 import pytest
 
 from studies import Folder, student_turns
@@ -62,3 +63,18 @@ def test_other_spellings_and_paths_of_a_student_are_forgotten_too(new_study):
     assert "turns/zelda/cut.csv" in study.cli("forget", "--student", "zelda").stdout
     assert study.configure("").build().only("student_id") == "s1"
     assert "zelda" not in study.everything_kept().lower()
+
+
+def test_no_sheet_name_or_old_map_keeps_a_student_and_what_remains_is_named(new_study):
+    study = new_study("sources: {files: old, kind: turns, values: {student_id: {Zebedee: zq7}}}")
+    study.put("old/a.csv", student_turns({"student_id": "Zebedee"}, {"student_id": "ZQ7"}))
+    study.put("turns/ragged.csv", "student_id,dialogue_id,speaker\nzq7,d,user,more\n")
+    (study.path / "inbox/tests").mkdir()
+    with pd.ExcelWriter(study.path / "inbox/tests/t.xlsx") as book:
+        for name in ("zq7", "s1"):
+            scores = pd.DataFrame({"student_id": [name], "pretest": [1]})
+            scores.to_excel(book, sheet_name=name, index=False)
+    said = study.build().remove("old/a.csv").cli("forget", "--student", "Zebedee").stdout
+    assert [word for word in ("ragged.csv", "ZQ7", "study.yaml") if word not in said] == []
+    kept = study.configure("").build().everything_kept()
+    assert [word for word in ("Zebedee", "zq7") if word in kept] == []

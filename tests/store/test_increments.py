@@ -69,6 +69,36 @@ def test_rows_keep_their_meaning_when_their_entry_is_removed(new_study):
     assert study.configure("idle_minutes: 5").build().only("time_on_task_minutes") == 2
 
 
+def test_an_entry_for_another_header_does_not_change_what_archived_cells_mean(new_study):
+    entry = "sources: {files: turns, kind: turns, %s}"
+    study = new_study(entry % "columns: {seconds: ms}, duration_unit: milliseconds")
+    study.put("turns/a.csv", student_turns({"ms": 60_000, "correctness": "ok"})).build()
+    study.remove("turns/a.csv").put("turns/b.csv", student_turns({"turn": 2, "secs": 30}))
+    study.configure(entry % "columns: {seconds: secs}, values: {correctness: {ok: correct}}")
+    assert (study.build().only("time_on_task_minutes"), study.only("correct_turns")) == (1.5, 1)
+
+
+def test_a_correction_outlives_the_entry_that_made_it(new_study):
+    study = new_study("sources: {files: spring, kind: turns}")
+    study.put("spring/a.csv", student_turns({"seconds": 60_000})).build().remove("spring/a.csv")
+    for term in ("spring", "autumn"):
+        study.configure(f"sources: {{files: {term}, kind: turns, duration_unit: milliseconds}}")
+        assert study.build().only("time_on_task_minutes") == 1
+
+
+def test_a_mapped_id_loses_no_dialogue_and_its_map_is_not_published(study):
+    study.put("turns/a.csv", student_turns({}, student_id="Zebedee")).build()
+    study.configure("sources: {files: turns, kind: turns, values: {student_id: {Zebedee: s9}}}")
+    assert study.build().only("student_id") == "s9"
+    assert "Zebedee" not in (study.path / "warehouse/provenance.json").read_text()
+
+
+def test_a_copy_without_the_archive_and_unfilled_labels_are_pointed_out(two_days):
+    shutil.rmtree(two_days.path / ".tutorlens")
+    notes = two_days.configure("labels: {move: [ask, tell]}").build().outcome.notes
+    assert (".tutorlens folder is gone" in notes[0], "`move`" in notes[1]) == (True, True)
+
+
 def test_a_changed_column_map_rereads_but_may_not_lose_a_dialogue(two_days):
     two_days.configure("sources: [{files: turns, kind: turns, columns: {asr: text, text: text}}]")
     assert two_days.build().only("word_errors") == 0

@@ -13,6 +13,10 @@ from tutorlens.store.ledger import Ledger
 from tutorlens.store.record import BuildRecord, Coverage, ProblemGroup
 
 _MOST_LISTED = 200
+_NO_ARCHIVE = (
+    "This study had tables, but its hidden .tutorlens folder is gone, as after `cp -r STUDY/*`. "
+    "Only what is now in the inbox was built."
+)
 
 
 def build_record(draft: Draft, tables: dict[str, pl.DataFrame], held: pl.DataFrame) -> BuildRecord:
@@ -34,6 +38,9 @@ def build_record(draft: Draft, tables: dict[str, pl.DataFrame], held: pl.DataFra
     before = pl.read_parquet(earlier, glob=False) if earlier.exists() else problems.clear()
     new = problems.join(before, problems.columns, "anti", nulls_equal=True)
     of_this_run = pl.concat([new, problems.filter(pl.col("file").is_in(read))])
+    notes = [*_lost_rows(ledger, read, held), *_unused_settings(draft, ledger, tables)]
+    if draft.store.current() is None and (draft.store.study_folder / "warehouse").is_symlink():
+        notes.insert(0, _NO_ARCHIVE)
     return BuildRecord(
         built_at=datetime.now(UTC),
         files_read=len(read),
@@ -42,9 +49,7 @@ def build_record(draft: Draft, tables: dict[str, pl.DataFrame], held: pl.DataFra
         open_problems=problems.height,
         set_aside=not of_this_run.is_empty(),
         problems=problem_groups(pl.concat([of_this_run, problems]).unique(maintain_order=True)),
-        notes=[*_lost_rows(ledger, read, held), *_unused_settings(draft, ledger, tables)][
-            :_MOST_LISTED
-        ],
+        notes=notes[:_MOST_LISTED],
         coverage=_coverage(tables, draft.settings.catalogue),
     )
 
@@ -65,7 +70,8 @@ def _lost_rows(ledger: Ledger, read: list[str], held: pl.DataFrame) -> list[str]
     }
     return [
         f"{path} no longer has {count:,} of its rows, which stay in the tables. If they were "
-        "removed on purpose, run `tutorlens forget STUDY --file` with that path."
+        "removed on purpose, or now have other ids, run `tutorlens forget STUDY --file` with that "
+        "path."
         for path, count in lost.items()
         if count
     ]
@@ -83,6 +89,14 @@ def _unused_settings(draft: Draft, ledger: Ledger, tables: dict[str, pl.DataFram
         f"No roster has filled `{name}`, listed under `carry`"
         for name in settings.carry
         if not tables["students"][name].count()
+    ]
+    declared = (labels for labels in settings.catalogue.label_sets if labels.group == "declared")
+    shown_by = {labels.column: f"{labels.stem(labels.labels[0])}_turns" for labels in declared}
+    shown_by |= {measure.name: f"{measure.name}_mean" for measure in settings.catalogue.measures}
+    unused += [
+        f"No file has filled `{name}` since it was declared"
+        for name, column in shown_by.items()
+        if not tables["students"][column].count()
     ]
     compared = set(map(fold, [*agreement["annotator_a"], *agreement["annotator_b"]]))
     if compared and settings.primary_annotator and fold(settings.primary_annotator) not in compared:

@@ -53,8 +53,8 @@ def erase_student(ledger: Ledger, archive: Archive, student: Withdrawn) -> pl.Da
     return index.select(DIALOGUE_KEY)
 
 
-def mask_paths(ledger: Ledger, archive: Archive, withdrawn: Withdrawn, settings: Settings) -> None:
-    """A file of withdrawn students alone is often named after them, so its name goes too."""
+def mask_names(ledger: Ledger, archive: Archive, withdrawn: Withdrawn, settings: Settings) -> None:
+    """A file or sheet of withdrawn students alone is often named after them, so its name goes."""
     kept = {d for s in ledger.segments.values() if s.kind != PROBLEMS for d in s.rows}
     emptied: set[int] = set()
     for path, file in list(ledger.files.items()):
@@ -65,4 +65,9 @@ def mask_paths(ledger: Ledger, archive: Archive, withdrawn: Withdrawn, settings:
         ):
             ledger.files[withdrawn.masked(path)] = ledger.files.pop(path)
             emptied |= deliveries
+            for version in file.versions:
+                version.readings = []
+        for reading in (r for version in file.versions for r in version.readings):
+            if reading.sheet and withdrawn.among([reading.sheet, *reading.sheet.split()]):
+                reading.sheet = "(withdrawn)"
     archive.drop_deliveries(ledger, emptied)

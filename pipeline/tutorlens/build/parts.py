@@ -39,7 +39,7 @@ def stale_batches(draft: Draft) -> list[list[str]]:
 
 def measure_batch(draft: Draft, batch: int) -> None:
     ledger = draft.ledger()
-    origins = ledger.origins(draft.settings)
+    origins = ledger.origins()
     for part in stale_batches(draft)[batch]:
         _measure_part(draft, part, ledger, origins)
 

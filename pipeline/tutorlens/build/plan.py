@@ -79,7 +79,8 @@ def _updated_ledger(draft: Draft, archive: Archive) -> Ledger:
         student = Withdrawn(secret, order.erasure.student)
         excused.append(erasure.erase_student(ledger, archive, student))
     save_frame(draft.work / EXCUSED, pl.concat(excused))
-    erasure.mask_paths(ledger, archive, Withdrawn(secret, ledger.withdrawn), draft.settings)
+    ledger.follow(draft.settings)
+    erasure.mask_names(ledger, archive, Withdrawn(secret, ledger.withdrawn), draft.settings)
     return ledger
 
 
@@ -127,7 +128,7 @@ def _recipes(
     """Each part's entries in the index, with the roster's corpora, under a hash of its inputs."""
     settings = draft.settings
     raw = Archive(draft.folder).read_kind(ledger, "students")
-    typed = type_rows(raw, "students", ledger.origins(settings), settings)
+    typed = type_rows(raw, "students", ledger.origins(), settings)
     corpora = read_roster(typed, settings.catalogue.inputs["students"].names).corpora
     index = index.join(
         corpora.with_columns(on_roster=True), "student_id", "left", maintain_order="left"

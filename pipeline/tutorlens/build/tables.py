@@ -13,6 +13,7 @@ from tutorlens.ingest.problems import all_problems, with_files
 from tutorlens.ingest.readings import READINGS_PER_DELIVERY, Origin
 from tutorlens.ingest.typed import type_rows
 from tutorlens.measure.students import STUDENT_LEVEL_KINDS, tabulate
+from tutorlens.settings import Settings
 from tutorlens.store import files, fingerprints
 from tutorlens.store.archive import PROBLEMS, Archive, save_frame
 from tutorlens.store.ledger import Ledger
@@ -28,7 +29,7 @@ def tables_stand(draft: Draft) -> bool:
 
 def write_tables(draft: Draft) -> None:
     ledger, settings, archive = draft.ledger(), draft.settings, Archive(draft.folder)
-    origins = ledger.origins(settings)
+    origins = ledger.origins()
     summary, profiles = load_summaries(draft, ledger.parts)
     typed = {
         kind: type_rows(archive.read_kind(ledger, kind), kind, origins, settings)
@@ -57,12 +58,18 @@ def write_tables(draft: Draft) -> None:
     spelled_out = {
         "provenance": provenance,
         "built_at": datetime.now(UTC).isoformat(timespec="seconds"),
-        "settings": settings.model_dump(mode="json", exclude_defaults=True),
+        "settings": _without_ids(settings).model_dump(mode="json", exclude_defaults=True),
         "inputs": ledger.inputs(),
     }
     files.write_bytes(folder / "provenance.json", json.dumps(spelled_out, indent=1).encode())
     save_frame(draft.work / "profiles.arrow", profiles)
     account.build_record(draft, tables, result.held).save(draft.folder)
+
+
+def _without_ids(settings: Settings) -> Settings:
+    """A map of ids may be the key from students' names to their codes."""
+    sources = tuple(source.without_id_maps() for source in settings.sources)
+    return settings.model_copy(update={"sources": sources})
 
 
 def _problems(

@@ -44,10 +44,13 @@ def _refuse_lost_dialogues(draft: Draft, dialogues: pl.DataFrame) -> None:
     lost = pl.read_parquet(earlier, columns=DIALOGUE_KEY, glob=False)
     for excused in (dialogues, load_frame(may_go)):
         lost = lost.join(excused, DIALOGUE_KEY, "anti")
+    for source in draft.settings.sources:
+        renamed = (pl.col(name).replace(source.values_for(name)) for name in DIALOGUE_KEY)
+        lost = lost.join(dialogues, how="anti", left_on=list(renamed), right_on=DIALOGUE_KEY)
     if count := lost.height:
         raise TutorlensError(
             "Nothing was published: the build failed the check that no published dialogue is "
             f"lost. {count:,} would be, since a file is now read in another way. If that is meant, "
-            "run `tutorlens forget STUDY --file PATH` for the files concerned; otherwise mend "
-            "`sources` in study.yaml."
+            "run `tutorlens forget STUDY --file PATH` for the files still in the inbox whose entry "
+            "you changed; otherwise mend `sources` in study.yaml."
         )

@@ -42,8 +42,19 @@ def command(folder: Path, student: tuple[str, ...], paths: tuple[str, ...]) -> N
                 "These inbox files still name them. tutorlens never changes the inbox:",
                 forgotten.still_named_in,
             ),
-            ("These inbox files cannot be read, and may name them:", forgotten.unreadable),
+            (
+                "These inbox files have unreadable or doubtful rows, and may name them:",
+                forgotten.unreadable,
+            ),
+            (
+                "These ids differ from theirs only in case, spacing or zeros, and are kept:",
+                forgotten.alike,
+            ),
         ):
             if listed:
                 say("\n  ".join([heading, *listed]))
+        if forgotten.named_in_settings:
+            say(
+                "`sources` in study.yaml names them. Take them out, then build to clear its copies."
+            )
     sys.exit(status)

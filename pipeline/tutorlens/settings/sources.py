@@ -116,5 +116,13 @@ class Source(Section):
     def headers_for(self, column: str) -> tuple[str, ...]:
         return self._headers.get(fold(column), ())
 
+    def without_id_maps(self) -> "Source":
+        """The maps of identifiers under `values` have done their work once a file is read."""
+        kept = {n: m for n, m in self.values.items() if fold(n) not in {"studentid", "dialogueid"}}
+        return self if kept == self.values else self.changed(values=kept)
+
+    def changed(self, **fields: Any) -> "Source":
+        return Source.model_validate(self.model_dump(exclude_defaults=True) | fields)
+
     def values_for(self, column: str) -> dict[str, str]:
         return next((m for ours, m in self.values.items() if fold(ours) == fold(column)), {})

@@ -1,15 +1,18 @@
 """The only two ways in which anything is deleted."""
 
+import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from tutorlens.build.draft import Erasure
 from tutorlens.errors import TutorlensError
 from tutorlens.ingest import inbox
+from tutorlens.schema.tables import DIALOGUE_KEY
 from tutorlens.steps.building import BuildOutcome, build_locked, open_store
 from tutorlens.steps.reporting import report, report_path
 from tutorlens.steps.training import train
 from tutorlens.store import files
+from tutorlens.store.generations import Store
 from tutorlens.store.ledger import Delivered, Ledger, Version
 from tutorlens.store.withdrawn import Withdrawn
 from tutorlens.study import Study
@@ -17,12 +20,14 @@ from tutorlens.study import Study
 
 @dataclass(frozen=True)
 class Forgotten:
-    """`known` is false for a student of whom no row was ever seen."""
+    """`known` is false for a student of whom no row was ever seen. `alike` are ids that stay."""
 
     outcome: BuildOutcome
     known: bool
     still_named_in: list[str]
     unreadable: list[str]
+    alike: list[str]
+    named_in_settings: bool
 
 
 def forget_student(study: Study, student_id: str) -> Forgotten:
@@ -30,7 +35,8 @@ def forget_student(study: Study, student_id: str) -> Forgotten:
     store = open_store(study)
     with files.private_files(), store.lock():
         nobody = Withdrawn(store.secret(), ())
-    theirs = replace(nobody, hashes=sorted(map(nobody.hash_of, _ids_of(student_id.strip(), study))))
+    ids = _ids_of(student_id.strip(), study)
+    theirs = replace(nobody, hashes=sorted(map(nobody.hash_of, ids)))
     outcome, ledger = _erase(study, lambda _: Erasure(student=tuple(theirs.hashes)))
     present = {
         path: ledger.files.get(path) or ledger.files.get(theirs.masked(path)) or Delivered()
@@ -48,7 +54,31 @@ def forget_student(study: Study, student_id: str) -> Forgotten:
             for path, file in present.items()
             if any_holds(file.versions[-1:]) or theirs.named_by(path, study.settings)
         ],
-        [path for path, file in present.items() if file.fault],
+        *_doubtful(study, ids),
+        any(
+            json.dumps(name, ensure_ascii=False) in s.key
+            for s in study.settings.sources
+            for name in ids
+        ),
+    )
+
+
+def _doubtful(study: Study, ids: set[str]) -> tuple[list[str], list[str]]:
+    """The inbox's files with rows that name nobody for sure, and the ids that resemble these."""
+    import polars as pl
+
+    from tutorlens.resolve.roster import loosely
+
+    with Store(study.folder).pinned() as generation:
+        problems, students = (
+            pl.read_parquet(generation / f"tables/{name}/{name}.parquet", glob=False)
+            for name in ("problems", "students")
+        )
+    unread = problems.filter(pl.col("column").is_null() | pl.col("column").is_in(DIALOGUE_KEY))
+    theirs = pl.select(loosely(pl.lit(pl.Series(list(ids))))).to_series()
+    alike = students.filter(loosely(pl.col("student_id")).is_in(theirs.implode()))
+    return sorted(set(unread["file"]) & inbox.scan(study.inbox).keys()), sorted(
+        set(alike["student_id"])
     )
 
 

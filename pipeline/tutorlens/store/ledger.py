@@ -7,7 +7,7 @@ import msgspec
 from tutorlens.ingest.inbox import Stat
 from tutorlens.ingest.readings import READINGS_PER_DELIVERY, Origin, Reading
 from tutorlens.settings import Settings
-from tutorlens.settings.sources import Source
+from tutorlens.settings.succession import remembered, succeeded
 from tutorlens.store.files import write_bytes
 
 
@@ -71,29 +71,19 @@ class Ledger(msgspec.Struct):
             path: [v.digest for v in file.versions] for path, file in sorted(self.files.items())
         }
 
-    def origins(self, settings: Settings) -> dict[int, Origin]:
-        """Rows are understood by today's entry for their path, or if it has gone, by their own."""
-        remembered: dict[str, Source] = {source.key: source for source in settings.sources}
-        origins = {}
+    def origins(self) -> dict[int, Origin]:
+        return {
+            version.delivery * READINGS_PER_DELIVERY + at: Origin(
+                path, reading.sheet, remembered(reading.source), reading.habits
+            )
+            for path, file in self.files.items()
+            for version in file.versions
+            for at, reading in enumerate(version.readings)
+        }
+
+    def follow(self, settings: Settings) -> None:
+        """Bring the entries by which archived rows are understood up to date."""
         for path, file in self.files.items():
             today = settings.sources_for(path)
-            for version in file.versions:
-                first = version.delivery * READINGS_PER_DELIVERY
-                for at, reading in enumerate(version.readings):
-                    if reading.source not in remembered:
-                        remembered[reading.source] = Source.model_validate_json(reading.source)
-                    source = _successor(remembered[reading.source], today)
-                    origins[first + at] = Origin(path, reading.sheet, source, reading.habits)
-        return origins
-
-
-def _successor(source: Source, today: list[Source]) -> Source:
-    """The entry of the same kind that takes the same cells, as far as any does."""
-
-    def likeness(entry: Source) -> tuple[bool, ...]:
-        aspects = ("sheet", "where", "constants", "columns", "key")
-        return tuple(getattr(entry, name) == getattr(source, name) for name in aspects)
-
-    return max(
-        (entry for entry in today if entry.kind == source.kind), key=likeness, default=source
-    )
+            for reading in (r for version in file.versions for r in version.readings):
+                reading.source = succeeded(remembered(reading.source), today).key
