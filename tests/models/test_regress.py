@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 import statsmodels.formula.api as smf
 from click.testing import CliRunner
@@ -163,6 +164,14 @@ def test_the_command_reads_a_spreadsheets_csv_and_keeps_names_as_text(table, tmp
     assert "Set aside, not all numbers: side, who." in result.stdout
     assert "Beats chance" in result.stdout
     assert "\x1b" not in result.stdout
+
+
+@pytest.mark.parametrize("value", ["right", "2"])
+def test_spss_groups_are_named_by_label_or_code(table, tmp_path, value):
+    coded, path = table.assign(side=[1] * 50 + [2] * 30), tmp_path / "table.sav"
+    pyreadstat.write_sav(coded, path, variable_value_labels={"side": {1: "left", 2: "right"}})
+    options = ["--target", "y", "--test", f"side={value}", "--permutations", "0", "--json"]
+    assert json.loads(CliRunner().invoke(main, ["regress", str(path), *options]).stdout)["n"] == 50
 
 
 @pytest.mark.parametrize("options", [["--train", "side"], ["--p-enter", ".5"]])

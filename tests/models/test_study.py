@@ -222,6 +222,12 @@ def test_versions_are_compared_at_the_same_pretest(tmp_path):
     assert (found.difference_low, found.difference_high) == pytest.approx(planted, abs=0.25)
 
 
+def test_students_without_a_condition_are_no_version(tmp_path):
+    rows = students({"A": 90}).drop(columns="satisfaction").assign(condition=["A", "x", "y"] * 30)
+    (found,) = trained(tmp_path, rows).table("version_differences").itertuples()
+    assert {found.version, found.other} == {"x", "y"}
+
+
 def test_each_scale_is_a_target_once_and_no_candidate_of_another(tmp_path):
     rows = students({"A": 15}).drop(columns="posttest")
     score = rows.pop("satisfaction") / 5

@@ -106,8 +106,8 @@ def command(
     from tutorlens.ingest.table import read_table
     from tutorlens.settings.questionnaire import FactorSettings
 
-    table = read_table(path, _split(items), encoding)
     column, _, values = (group or "").partition("=")
+    table = read_table(path, _split(items), encoding, [(column, _split(values))])
     scales = (text.partition("=") for text in declared)
     results = analyse_table(
         table,

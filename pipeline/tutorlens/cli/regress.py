@@ -109,5 +109,6 @@ def command(path: Path, target: str, encoding: str, as_json: bool, **options: An
     from tutorlens.analysis.paradise import regress
     from tutorlens.ingest.table import read_table
 
-    regression = regress(read_table(path, [target], encoding), target, **options)
+    groups = [group for side in ("train", "test") for group in (options[side] or {}).items()]
+    regression = regress(read_table(path, [target], encoding, groups), target, **options)
     click.echo(json.dumps(regression.to_json(), indent=1) if as_json else str(regression))

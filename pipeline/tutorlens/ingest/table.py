@@ -1,6 +1,6 @@
 """Any one table, for the analyses that need no study."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -21,10 +21,17 @@ from tutorlens.settings.section import unknown_name
 _LINE = " "
 
 
-def read_table(path: Path, expected: Iterable[str] = (), encoding: str = "utf-8") -> pd.DataFrame:
+def read_table(
+    path: Path,
+    expected: Iterable[str] = (),
+    encoding: str = "utf-8",
+    groups: Iterable[tuple[str, Sequence[str]]] = (),
+) -> pd.DataFrame:
     """Trimmed text cells, missing where blank, indexed by line. A folder is read as Parquet files.
 
     `expected` names some columns, which tell the header from a title and choose the sheet.
+    `groups` are columns with the values wanted of them. They are given by their value labels,
+    unless those values are codes.
     """
     options = ReadOptions(frozenset(map(fold, expected)), encoding)
     files = sorted(path.glob("*.parquet")) if path.is_dir() else [path]
@@ -40,6 +47,14 @@ def read_table(path: Path, expected: Iterable[str] = (), encoding: str = "utf-8"
         rows = rows.filter(pl.any_horizontal(pl.exclude(_LINE).is_not_null()))
     if rows.is_empty() or rows.width < 2:
         raise TutorlensError(f"{path.name} has no rows under a header.")
+    for name, wanted in groups:
+        labels = Fields(blocks[0]).value_labels(name)
+        if labels and labels.keys().isdisjoint(wanted):
+            rows = rows.with_columns(
+                pl.col(header).replace(labels)
+                for header in rows.columns
+                if fold(header) == fold(name)
+            )
     table = rows.drop(_LINE).to_pandas().set_axis(pd.Index(rows[_LINE].to_numpy(), name="line"))
     if path.is_dir():
         table.index = pd.RangeIndex(1, len(table) + 1, name="line")

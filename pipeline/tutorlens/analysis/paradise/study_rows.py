@@ -10,6 +10,7 @@ from tutorlens.analysis.exclusions import find_exclusions
 from tutorlens.analysis.paradise.features import LARGEST, Feature
 from tutorlens.analysis.paradise.sample import Observations, Question
 from tutorlens.analysis.paradise.variables import TESTS, Variables
+from tutorlens.analysis.unassigned import mark_unassigned
 from tutorlens.errors import TutorlensError
 from tutorlens.schema.model_tables import Unit
 from tutorlens.schema.tables import DIALOGUE_KEY, STUDENT_KEY
@@ -50,6 +51,11 @@ class StudyRows:
     def with_outliers(self) -> Observations:
         barred = {why: rows for why, rows in self.observations.barred.items() if why != OUTLIER}
         return replace(self.observations, barred=barred)
+
+    @cached_property
+    def assigned(self) -> pd.DataFrame:
+        """The table, with blank conditions marked."""
+        return mark_unassigned(self.table, self._study.settings.questionnaire.reference)
 
     @cached_property
     def affect_labelled(self) -> Flags:

@@ -10,6 +10,7 @@ import pandas as pd
 from tutorlens.analysis.paradise.model import Model
 from tutorlens.analysis.paradise.results import Comparison, Difference, Grouping, Version
 from tutorlens.analysis.paradise.study_rows import StudyRows
+from tutorlens.analysis.unassigned import NO_CONDITION
 from tutorlens.stats.estimate import Estimate, estimate
 from tutorlens.stats.stepwise import Floats, Integers
 
@@ -45,12 +46,13 @@ def compare_versions(data: StudyRows, model: Model) -> Iterator[Comparison]:
     """By corpus, and by condition where that is something else. It takes a selected predictor."""
     if all(term.forced for term in model.terms):
         return
-    table = data.table
+    table = data.assigned
     groupings: list[Grouping] = ["corpus"]
     if (table["condition"] != table["corpus"]).any():
         groupings.append("condition")
     for grouping in groupings:
         groups = {str(k): np.asarray(v) for k, v in table.groupby(grouping).indices.items()}
+        groups.pop(NO_CONDITION, None)
         if len(groups) > 1:
             yield _comparison(data, model, grouping, groups)
 

@@ -6,9 +6,10 @@ from math import isnan
 import numpy as np
 
 from tutorlens.analysis.questionnaire.conditions import with_holm
-from tutorlens.analysis.questionnaire.results import NO_CONDITION, Note
+from tutorlens.analysis.questionnaire.results import Note
 from tutorlens.analysis.questionnaire.samples import Groups, correlation, dependence
 from tutorlens.analysis.questionnaire.scales import listed
+from tutorlens.analysis.unassigned import NO_CONDITION
 from tutorlens.schema.questionnaire_tables import Correlation
 from tutorlens.stats.comparisons import fisher_interval, p_correlations_differ
 

@@ -11,29 +11,16 @@ from tutorlens.analysis.questionnaire.conditions import MOST_CONDITIONS, compare
 from tutorlens.analysis.questionnaire.correlations import correlate, untested
 from tutorlens.analysis.questionnaire.forms import count_distinct
 from tutorlens.analysis.questionnaire.learning import class_notes, measure_learning
-from tutorlens.analysis.questionnaire.results import NO_CONDITION, ConditionResults, Note, plain
+from tutorlens.analysis.questionnaire.results import ConditionResults, Note, plain
 from tutorlens.analysis.questionnaire.samples import Groups
 from tutorlens.analysis.questionnaire.scales import distinct_scales, listed
+from tutorlens.analysis.unassigned import NO_CONDITION
 from tutorlens.ingest.numbers import is_missing, parse_numbers
 from tutorlens.schema.names import fold
 from tutorlens.settings import Settings
 from tutorlens.wording import counted
 
 _TESTS = ["pretest", "posttest"]
-
-
-def mark_unassigned(students: pd.DataFrame, reference: str | None) -> pd.DataFrame:
-    """Put under NO_CONDITION those who have none, in a corpus where others have one.
-
-    The build gives a blank the corpus's name, so that name is a condition only if it is also
-    one in another corpus, or is the reference.
-    """
-    condition, corpus = students["condition"], students["corpus"]
-    assigned = students[(condition != corpus) & students["exclude"].isna()]
-    asked = [name for name in condition.unique() if reference and fold(name) == fold(reference)]
-    real = condition.isin([*assigned["condition"].unique(), *asked])
-    blank = (condition == corpus) & corpus.isin(assigned["corpus"]) & ~real
-    return students.assign(condition=condition.mask(blank, NO_CONDITION))
 
 
 def analyse_outcomes(students: pd.DataFrame, settings: Settings) -> ConditionResults:

@@ -21,7 +21,6 @@ from tutorlens.schema.questionnaire_tables import (
 from tutorlens.wording import counted
 
 RESULT_NAME = "questionnaire"
-NO_CONDITION = "(no condition)"
 
 _Result = TypeVar("_Result")
 

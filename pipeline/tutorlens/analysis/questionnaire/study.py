@@ -10,13 +10,14 @@ from tutorlens.analysis.exclusions import find_exclusions
 from tutorlens.analysis.questionnaire.forms import Forms
 from tutorlens.analysis.questionnaire.instrument import analyse_instrument
 from tutorlens.analysis.questionnaire.left_out import count_left_out, outlier_effects
-from tutorlens.analysis.questionnaire.outcomes import analyse_outcomes, mark_unassigned
+from tutorlens.analysis.questionnaire.outcomes import analyse_outcomes
 from tutorlens.analysis.questionnaire.results import (
     RESULT_NAME,
     InstrumentResult,
     StudyResults,
     plain,
 )
+from tutorlens.analysis.unassigned import mark_unassigned
 from tutorlens.schema import questionnaire_tables as tables
 from tutorlens.schema.columns import Table
 from tutorlens.schema.instruments import Instrument
