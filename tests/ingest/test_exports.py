@@ -59,6 +59,8 @@ def test_spss_codes_stand_only_where_their_labels_allow(study):
         "rising, in another scale's words": ({1: "Strongly disagree", 5: "Strongly agree"}, 10),
         "falling, labelled at the ends": ({1: FALLING[1], 5: FALLING[5]}, None),
         "falling, in another scale's words": ({6 - n: w for w, n in AGREEMENT.items()}, None),
+        "from zero": ({0: "Not at all", 4: "Very much"}, None),
+        "no answer": ({1: "Poor", 2: "Don't know"}, None),
     }
     (study.path / "inbox/surveys").mkdir()
     for number, (labels, _) in enumerate(cases.values()):
@@ -68,7 +70,7 @@ def test_spss_codes_stand_only_where_their_labels_allow(study):
             variable_value_labels=dict.fromkeys(ITSPOKE.items, labels),
         )
     assert study.build().column("students", "satisfaction") == [s for _, s in cases.values()]
-    assert {file for file, *_ in study.problems()} == {"surveys/3.sav", "surveys/4.sav"}
+    assert {file for file, *_ in study.problems()} == {f"surveys/{n}.sav" for n in (3, 4, 5)}
 
 
 @pytest.mark.parametrize("margin", [0, 2])
@@ -98,3 +100,17 @@ def test_partitioned_parquet_with_uuids(study):
     pq.write_to_dataset(rows, study.path / "inbox/turns", partition_cols=["corpus"])
     assert study.build().column("students", "corpus") == ["new one", "old"]
     assert study.column("students", "student_id") == [str(student)] * 2
+
+
+def test_a_qualtrics_export_without_its_response_ids(study):
+    study.put(
+        "surveys/q.csv",
+        """
+        StartDate,Status,RecordedDate,student_id,understood
+        Start Date,Response Type,Recorded Date,Your id,How easy?
+        "{""ImportId"":""startDate""}",x,x,x,x
+        2026-03-02,Survey Preview,2026-03-02,me,1
+        2026-03-02,IP Address,2026-03-02,s1,4
+        """,
+    )
+    assert (study.build().only("student_id"), study.problems()) == ("s1", [])

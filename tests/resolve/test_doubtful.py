@@ -94,3 +94,55 @@ def test_a_group_is_one_however_its_name_is_typed(study):
     study.put("students/r.csv", f"student_id,condition,cluster\n{rows}").build()
     assert study.column("students", "condition") == ["full", "full", "full", "default"]
     assert study.column("students", "cluster") == ["7B", "7B", "7B", "s4"]
+
+
+def test_totals_notes_and_unlike_maxima_among_scores_are_listed(new_study):
+    study = new_study("max_score: 40")
+    study.put("tests/a.csv", "student_id,test,item,score\ns1,pre,1,1\ns1,pre,2,1\ns1,pre,Total,2\n")
+    rows = "s2,pre,10,20\ns2,post,20,40\nNote: Zebedee was ill,,,\n"
+    study.put("tests/b.csv", f"student_id,test,score,max_score\n{rows}").build()
+    assert study.column("students", "pretest") == [2, 10]
+    assert study.column("students", "learning_gain") == [None, None]
+    listed = [column for *_, column in study.problems()]
+    assert listed == ["item", "max_score", "max_score", "student_id"]
+
+
+def test_an_item_added_to_the_key_does_not_count_against_archived_tests(new_study):
+    entry = "sources: {files: q.csv, kind: tests, answer_key: {%s}}"
+    study = new_study(entry % "q1: a").put("q.csv", "student_id,test,q1,q2\ns1,pre,a,b\n").build()
+    study.remove("q.csv").configure(entry % "q1: a, q2: b").build()
+    assert (study.only("pretest"), study.only("max_score")) == (1, 1)
+
+
+def test_times_that_run_back_are_listed(study):
+    times = [("12:55", "12:56"), ("01:05", "01:06"), ("01:30", "01:20")]
+    rows = ({"start": f"2026-03-02 {a}", "end": f"2026-03-02 {b}"} for a, b in times)
+    study.put("turns/a.csv", student_turns(*rows)).build()
+    assert study.problems() == [("turns/a.csv", 3, "start"), ("turns/a.csv", 4, "end")]
+
+
+def test_concepts_as_people_separate_them(study):
+    pairs = [("a=1, b=2", "b=2\na=1"), ("f(a=1, b=2)", "f(a=1, b=2)"), ("a=1", "null")]
+    rows = ({"concepts": meant, "asr_concepts": heard} for meant, heard in pairs)
+    study.put("turns/a.csv", student_turns(*rows)).build()
+    assert study.column("turns", "reference_concepts") == [2, 1, 1]
+    assert study.column("turns", "concept_errors") == [0, 0, 1]
+
+
+def test_annotators_who_agree_as_far_as_both_have_come(study):
+    study.put("turns/a.csv", student_turns({}, {}, {})).put(
+        "annotations/a.csv",
+        """
+        student_id,dialogue_id,turn,annotator,correctness,frustration,text,concepts
+        s1,d1,1,Ann,correct,not_frustrated,Net force.,a=1;b=2
+        s1,d1,2,ann,partial,not_frustrated,,
+        s1,d1,3,Ann,correct,not_frustrated,,
+        s1,d1,1,Bob,correct,not_frustrated,net force,b=2; a=1
+        s1,d1,2,Bob,partial,not_frustrated,,
+        s1,d1,3,Bob,,,,
+        """,
+    )
+    found = study.build().table("agreement")
+    columns = ["annotator_a", "annotator_b", "turns", "agreement_percent"]
+    assert set(found[columns].itertuples(index=False)) == {("Ann", "Bob", 2, 100)}
+    assert (study.column("turns", "words")[0], study.problems()) == (2, [])

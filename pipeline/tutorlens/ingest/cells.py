@@ -168,8 +168,10 @@ def _answers(
     built_in = _lookup({**both, **words, **dict.fromkeys(instrument.blank_answers, "")})
     translate = _lookup(declared)
     parsed = _number(_translated(cells, lambda cell: built_in(translate(cell))), column, origin)
+    example = f" such as `{next(iter(words))}`" if words else ""
     reason = (
-        f"not an answer from {instrument.low} to {instrument.high}, or a word for one. Mend it, or "
-        f"list it under `answers` or `blank_answers` for {instrument.name} in study.yaml"
+        f"not an answer from {instrument.low} to {instrument.high}, or a word for one{example}. "
+        f"Mend it, or list it under `answers` or `blank_answers` for {instrument.name} in "
+        "study.yaml"
     )
     return Parsed(parsed.values, parsed.suspect, reason)

@@ -8,7 +8,7 @@ import polars as pl
 from tutorlens.ingest.blocks import text_of
 
 NO_CONCEPTS = "[]"
-_MISSING = ["NA", "N/A", "#N/A", "NaN", "NULL"]
+_MISSING = ["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None"]
 
 
 def parse_concepts(cells: pl.Series) -> pl.Series:

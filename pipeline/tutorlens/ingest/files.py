@@ -196,4 +196,5 @@ def _observed(habits: Habits, mapped: Mapped) -> Habits:
         has_assistant=habits.has_assistant or any(fold(s) == "assistant" for s in speakers),
         days_first=habits.days_first or any(days for days, _ in orders),
         months_first=habits.months_first or any(months for _, months in orders),
+        items_in_columns="item" in columns and "item" not in mapped.taken,
     )

@@ -159,7 +159,7 @@ def _cells(fields: Fields, header: str, column: Column, catalogue: Catalogue) ->
     if column.type == "text":
         return value_labels.replaced(cells, labels)
     asked = next((i for i in catalogue.instruments if column.name in i.items), None)
-    return value_labels.answers(cells, labels, asked) if asked else cells
+    return value_labels.numbers(cells, labels, asked)
 
 
 def _joined(parts: list[pa.Array], column: Column, source: Source) -> pa.Array:

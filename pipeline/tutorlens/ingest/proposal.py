@@ -9,9 +9,10 @@ from tutorlens.schema.names import fold
 from tutorlens.schema.tables import Catalogue
 
 _USUAL_NAMES = {
-    "student_id": "student subject participant learner user worker caller pupil pid sid userid "
-    "subjectid participantid learnerid workerid callerid anonstudentid respondent "
-    "studentnumber studentno studentcode participantnumber participantcode",
+    # Codes come first, since a column headed Student may hold names.
+    "student_id": "pid sid userid subjectid participantid learnerid workerid callerid "
+    "anonstudentid studentnumber studentno studentcode participantnumber participantcode "
+    "student subject participant learner user worker caller pupil respondent id",
     "dialogue_id": "dialogue dialog dialogid session sessionid conversation conversationid chat "
     "chatid thread threadid call callid problem problemid lesson",
     "speaker": "role who sender author from actor agent",
@@ -20,7 +21,7 @@ _USUAL_NAMES = {
     "end": "endtime finish finished stop",
     "seconds": "duration elapsed elapsedtime",
     "text": "transcript transcription utterance message content answer said reference",
-    "asr": "hypothesis hyp asrhyp asrtext recognised recognized heard",
+    "asr": "asrhypothesis asroutput hypothesis hyp asrhyp asrtext recognised recognized heard",
     "asr_confidence": "confidence asrscore",
     "student_text": "userinput usermessage usertext studentmessage studentutterance input",
     "tutor_text": "modelcompletion completion tutormessage tutorutterance reply response output",
@@ -52,7 +53,7 @@ _TELLING = {
 
 def guess_columns(headers: Sequence[str], kind: str, catalogue: Catalogue) -> dict[str, str]:
     """Our name for each header that has it, or is commonly used for it."""
-    unclaimed = {fold(header): header for header in reversed(headers)}
+    unclaimed = {fold(header).strip(".#"): header for header in reversed(headers)}
     names = catalogue.readable[kind].names
     guessed = {name: unclaimed.pop(fold(name)) for name in names if fold(name) in unclaimed}
     for name in names:

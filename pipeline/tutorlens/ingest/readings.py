@@ -19,6 +19,7 @@ class Habits(msgspec.Struct, frozen=True, omit_defaults=True):
     has_assistant: bool = False
     days_first: bool = False
     months_first: bool = False
+    items_in_columns: bool = False
 
 
 class Reading(msgspec.Struct, omit_defaults=True):

@@ -17,6 +17,7 @@ from tutorlens.schema.instruments import Instrument
 from tutorlens.settings import Settings
 from tutorlens.settings.study import folder_source
 
+ADDED_COLUMNS = ("row", *BOOKKEEPING, "dialogue", "delivery", "path")
 _FAULT_TYPES = {"row": pl.UInt32, **PROBLEM_TYPES}
 _SQUASHED = (
     "the file has answers such as both agree and somewhat agree, so its scale is not the usual "

@@ -1,5 +1,6 @@
 """SPSS and Stata keep codes, each perhaps with a label. Which of the two says what a cell means?"""
 
+import re
 from collections.abc import Mapping
 
 import pyarrow as pa
@@ -8,21 +9,43 @@ import pyarrow.compute as pc
 from tutorlens.schema.instruments import AGREEMENT, FREQUENCY, Instrument
 from tutorlens.schema.names import fold
 
+_NO_ANSWER = re.compile(
+    r"(i )?(don.?t|do not) know|not applicable|does not apply|n/?a|no (answer|response|opinion)"
+    r"|not (answered|asked|taken)|prefer not to \w+|refused|missing|absent|skipped",
+    re.IGNORECASE,
+)
+
 
 def replaced(cells: pa.Array, replacements: Mapping[str, str]) -> pa.Array:
     found = pc.index_in(cells, pa.array(list(replacements), pa.string()))
     return pc.coalesce(pa.array(list(replacements.values()), pa.string()).take(found), cells)
 
 
-def answers(codes: pa.Array, labels: Mapping[str, str], instrument: Instrument) -> pa.Array:
+def numbers(codes: pa.Array, labels: Mapping[str, str], instrument: Instrument | None) -> pa.Array:
     """The codes, unless their labels contradict them. Then a code with no label is no answer."""
-    own = _meanings(labels, instrument.answers)
+    declared = set(map(fold, instrument.blank_answers if instrument else ()))
+    own = set(map(fold, instrument.answers if instrument else ()))
+    blank = {
+        code: ""
+        for code, word in labels.items()
+        if fold(word) in declared or (_NO_ANSWER.fullmatch(word.strip()) and fold(word) not in own)
+    }
+    words = {code: word for code, word in labels.items() if code not in blank}
+    if instrument and _contradict(words, instrument):
+        bare = {code: f"unlabelled {code}" for code in pc.unique(codes).to_pylist() if code}
+        return replaced(codes, bare | words | blank)
+    return replaced(codes, blank)
+
+
+def _contradict(labels: Mapping[str, str], instrument: Instrument) -> bool:
+    """Whether the labels give other numbers, run the other way, or span another scale."""
+    if own := _meanings(labels, instrument.answers):
+        return any(code != number for code, number in own)
     usual = [number for _, number in _meanings(labels, AGREEMENT | FREQUENCY)]
-    if any(code != number for code, number in own) or (not own and usual != sorted(usual)):
-        bare = (code for code in pc.unique(codes).to_pylist() if code)
-        return replaced(codes, {**{code: f"unlabelled {code}" for code in bare}, **labels})
-    blank = set(map(fold, instrument.blank_answers))
-    return replaced(codes, {code: word for code, word in labels.items() if fold(word) in blank})
+    scale = {str(code) for code in range(instrument.low, instrument.high + 1)}
+    has_ends = {str(instrument.low), str(instrument.high)} <= labels.keys()
+    overhangs = not scale.isdisjoint(labels) and not scale.issuperset(labels)
+    return usual != sorted(usual) or (overhangs and not has_ends)
 
 
 def _meanings(labels: Mapping[str, str], words: Mapping[str, int]) -> list[tuple[int, int]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from tutorlens.ingest.cells import NONE_OF_THEM
+from tutorlens.resolve.annotations import UNTOUCHED
 from tutorlens.schema.labels import LabelSet
 from tutorlens.schema.tables import AGREEMENT
 
@@ -22,10 +23,7 @@ def count_pairs(marks: pl.DataFrame) -> pl.DataFrame:
 
 def agreement(pairs: pl.DataFrame, label_sets: Sequence[LabelSet]) -> pl.DataFrame:
     """The rows of the `agreement` table, from the `count_pairs` of any number of parts."""
-    tables: dict[tuple[str, str, str], _Table] = defaultdict(Counter)
-    for column, first, second, mark, other, turns in pairs.select(*_PAIR, "turns").iter_rows():
-        tables[column, first, second][mark, other] += turns
-    rows = []
+    tables, rows = _cross_tables(pairs), []
     labels = {labels.column: labels.labels for labels in label_sets}
     for (column, first, second), table in sorted(tables.items()):
         if first != second:
@@ -36,6 +34,23 @@ def agreement(pairs: pl.DataFrame, label_sets: Sequence[LabelSet]) -> pl.DataFra
                 if counts
             ]
     return pl.DataFrame(rows, pl.Schema(AGREEMENT.arrow_schema()), orient="row")
+
+
+def _cross_tables(pairs: pl.DataFrame) -> dict[tuple[str, str, str], _Table]:
+    """Whoever chooses among several labels has not yet come to a turn that they left untouched."""
+    spelled = {name.lower(): name for name in sorted(set(pairs["annotator"]), reverse=True)}
+    labelled = pairs.filter(~pl.col("mark").is_in(["", UNTOUCHED, NONE_OF_THEM]))
+    used = labelled.group_by("label_set", pl.col("annotator").str.to_lowercase())
+    choosers = set(used.agg(pl.n_unique("mark")).filter(pl.col("mark") > 1)["annotator"])
+    tables: dict[tuple[str, str, str], _Table] = defaultdict(Counter)
+    for column, *marked, turns in pairs.select(*_PAIR, "turns").iter_rows():
+        sides = list(zip(map(str.lower, marked[:2]), marked[2:], strict=True))
+        if not any(who in choosers and mark == UNTOUCHED for who, mark in sides):
+            (first, mark), (second, other) = sorted(
+                (spelled[who], "" if mark == UNTOUCHED else mark) for who, mark in sides
+            )
+            tables[column, first, second][mark, other] += turns
+    return tables
 
 
 class _Scope:

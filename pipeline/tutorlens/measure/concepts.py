@@ -30,7 +30,11 @@ def concept_errors(meant: pl.Series, understood: pl.Series) -> pl.DataFrame:
 
 
 def _concepts(pairs: pl.DataFrame, side: str) -> pl.DataFrame:
-    tidy = pl.col(side).str.to_lowercase().str.normalize("NFC").str.replace_all(r"\s+", " ")
+    cell = pl.col(side).str.to_lowercase().str.normalize("NFC").str.replace_all("[\n；]", ";")
+    # A comma may be part of a value, as in `inform(a=1, b=2)`, or where semicolons separate.
+    by_commas = cell.str.replace_all(r",(\s*[^,=\s]+\s*=)", ";$1")
+    cell = pl.when(cell.str.contains(r"[;(]")).then(cell).otherwise(by_commas)
+    tidy = cell.str.replace_all(r"\s+", " ")
     listed = tidy.str.replace_all(r" ?([=;]) ?", "$1").str.split(";")
     return (
         pairs.select("pair", concept=listed, is_meant=pl.lit(side == "meant").cast(pl.Int64))

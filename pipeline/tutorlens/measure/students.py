@@ -47,7 +47,9 @@ def tabulate(
         .with_columns(
             pl.col("condition").fill_null(pl.col("corpus")),
             pl.col("cluster").fill_null(pl.col("student_id")),
-            pl.col("max_score").fill_null(pl.lit(settings.max_score, pl.Float64)),
+            max_score=pl.when(pl.col("two_maxima").ne_missing(True)).then(
+                pl.col("max_score").fill_null(pl.lit(settings.max_score, pl.Float64))
+            ),
         )
         .with_columns(learning_gain=learning_gain())
     )

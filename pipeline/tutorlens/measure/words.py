@@ -119,7 +119,8 @@ def _equated(words: pl.Series, rules: WordSettings) -> pl.Series:
             one, several = several, one
         if len(one) != 1:
             raise TutorlensError(
-                f"study.yaml: words: `{spelling}` must be one word, or a spelling of one word."
+                f"study.yaml: words: `{spelling}` must be one word, or a spelling of one word. "
+                "A hyphen separates words, so to ignore `uh-huh` list `uh` and `huh`."
             )
         replacements[one[0]] = several
     # Equal to something that is itself equated or ignored.

@@ -11,6 +11,8 @@ from tutorlens.schema.names import fold
 from tutorlens.settings import Settings
 
 THE_LOG = "(log)"
+# The mark on a turn that an annotator listed, and gave no label of any set.
+UNTOUCHED = "(untouched)"
 MARK_TYPES = {
     "label_set": pl.String,
     "target": pl.UInt32,
@@ -26,6 +28,12 @@ _TIE = (
     "the annotations of this turn disagree and none has a majority, so it has no value here. "
     "Mend one, or set `primary_annotator` in study.yaml"
 )
+_LOWER = pl.col("value").str.to_lowercase()
+# Cells with one gist are one vote, though they were typed differently.
+_GIST = {
+    "text": _LOWER.str.replace_all(r"[.,;:!?]*(\s+|$)", " ").str.strip_chars(),
+    "concepts": _LOWER.str.replace_all(r"\s", "").str.split(";").list.sort().list.join(";"),
+}
 _OWN_CONFLICT = "this annotator gave this turn two different values"
 
 
@@ -60,13 +68,17 @@ def apply_annotations(
     if waiting:
         unmatched = pl.concat(rows.select("row", "origin", "line") for rows in waiting)
         problems.append(problems_at(unmatched.unique("row"), "turn", _WAITING))
-    return Resolved(turns, all_problems(problems), held), pl.concat(marks)
+    untouched = (pl.col("mark") == "").all().over("target", "annotator")
+    mark = pl.when(untouched).then(pl.lit(UNTOUCHED)).otherwise("mark")
+    return Resolved(turns, all_problems(problems), held), pl.concat(marks).with_columns(mark=mark)
 
 
 def _current(typed: Typed, columns: list[str]) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
     bad_key = typed.faults.filter(pl.col("column").is_in(["turn", "speaker"]))
     flawed = pl.col("turn").is_null() | pl.col("row").is_in(bad_key["row"].implode())
-    rows = without_mended(typed.rows, flawed, "dialogue")
+    name = pl.col("annotator")
+    rows = typed.rows.with_columns(name.min().over(name.str.to_lowercase()))
+    rows = without_mended(rows, flawed, "dialogue")
     set_aside = rows.filter(flawed)
     key = ["dialogue", "speaker", "turn", "annotator"]
     rows = newest_versions(rows.filter(~flawed), key, columns, typed.raw)
@@ -103,7 +115,9 @@ def _marks(given: pl.DataFrame, logged: pl.Series, typed: Typed, column: str) ->
 def _decide(given: pl.DataFrame, column: str, primary: str) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Each turn's `value`: the primary annotator's, else the commonest, and null for a tie."""
     contested = given["target"].is_duplicated()
-    votes = given.filter(contested).with_columns(pl.col("annotator").str.to_lowercase())
+    votes = given.filter(contested)
+    if column in _GIST:
+        votes = votes.with_columns(pl.col("value").min().over("target", _GIST[column]))
     names = [name for name in votes["annotator"].unique() if name and fold(name) == fold(primary)]
     is_primary = pl.col("annotator").is_in(names).fill_null(False)
     votes = votes.filter(is_primary | ~is_primary.any().over("target"))

@@ -1,5 +1,7 @@
 """Rows that the rules decide, but perhaps not as their sender meant. Each is listed."""
 
+from datetime import timedelta
+
 import polars as pl
 
 from tutorlens.ingest.problems import problems_at
@@ -15,6 +17,10 @@ _DISPLACED = (
 _ROUNDED = (
     "this row looks like a copy of another with its `start` rounded, and both are counted. "
     "If it is one, drop the file that has lost precision with `tutorlens forget --file`"
+)
+_RUNS_BACK = (
+    "this time is well before the one that precedes it, so time on task may be wrong. Check the "
+    "dates, the order of the turns, and AM and PM"
 )
 _START = pl.col("start")
 
@@ -37,6 +43,17 @@ def doubts(
         problems_at(displaced.unique("row"), "start", _DISPLACED),
         problems_at(_rounded(kept), "start", _ROUNDED),
     ]
+
+
+def times_that_run_back(rows: pl.DataFrame) -> list[pl.DataFrame]:
+    """Takes each dialogue's rows in order. Overlaps and unsynchronised clocks are not listed."""
+    goes_on = pl.col("dialogue") == pl.col("dialogue").shift()
+    early = {
+        "start": goes_on & (_START.diff() < -timedelta(hours=1)),
+        "end": pl.col("end") - _START < -timedelta(minutes=1),
+    }
+    times = rows.select("dialogue", "origin", "line", *early)
+    return [problems_at(times.filter(back), name, _RUNS_BACK) for name, back in early.items()]
 
 
 def _rounded(rows: pl.DataFrame) -> pl.DataFrame:

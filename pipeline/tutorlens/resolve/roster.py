@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from tutorlens.ingest.problems import all_problems, problems_at
-from tutorlens.ingest.typed import Typed
+from tutorlens.ingest.typed import ADDED_COLUMNS, Typed
 from tutorlens.resolve.rules import (
+    SUMMARY_ROW,
     Resolved,
     held_by_delivery,
     merge_repeats,
@@ -16,9 +17,9 @@ from tutorlens.resolve.rules import (
 )
 from tutorlens.schema.tables import DEFAULT_CORPUS, STUDENT_KEY
 
-_SUMMARY_ROW = r"(?i)^(grand |sub)?(totals?|sum|mean|average|avg|median|sd|std dev)\s*:?$"
+_FOOTNOTE = r"^\*|: |(\S+\s+){5}"
 _IS_SUMMARY = (
-    "the row is set aside: it looks like a total or an average, and no log has this student"
+    "the row is set aside: it looks like a total, an average or a note, and no log has this student"
 )
 _WHICH_CORPUS = "the row is set aside: this student is in several corpora, so give it a `corpus`"
 _OTHER_CORPUS = (
@@ -77,8 +78,10 @@ def _commonest_spelling(name: str) -> pl.Expr:
 
 
 def real_students(rows: pl.DataFrame, logged: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The rows without a spreadsheet's totals, and a problem for each of those."""
-    summaries = rows.filter(pl.col("student_id").str.contains(_SUMMARY_ROW))
+    """The rows without a spreadsheet's totals and notes, and a problem for each of those."""
+    has_id = pl.col("student_id").str.contains
+    is_bare = pl.all_horizontal(pl.exclude("student_id", *ADDED_COLUMNS).is_null())
+    summaries = rows.filter(has_id(SUMMARY_ROW) | (has_id(_FOOTNOTE) & is_bare))
     summaries = summaries.join(logged, "student_id", "anti")
     current = summaries.filter(
         pl.col("delivery").is_in(

@@ -7,6 +7,7 @@ import polars as pl
 
 from tutorlens.ingest.problems import all_problems, problems_at
 
+SUMMARY_ROW = r"(?i)^(grand |sub)?(totals?|sum|mean|average|avg|median|sd|std dev)( score)?\s*:?$"
 _FIRST_USED = (
     "another copy of this row has a different value here, and that one is used. Mend the wrong "
     "file, or drop it with `tutorlens forget --file`"

@@ -8,6 +8,7 @@ from tutorlens.ingest.problems import all_problems, problems_at
 from tutorlens.ingest.readings import Origin
 from tutorlens.ingest.typed import Typed
 from tutorlens.resolve.rules import (
+    SUMMARY_ROW,
     Resolved,
     held_by_delivery,
     merge_repeats,
@@ -22,6 +23,11 @@ _SCORES = [*_TESTS, "max_score"]
 _ITEM_KEY = [*STUDENT_KEY, "test", "item"]
 _WHICH_TEST = "the score is set aside: `test` must say pretest or posttest"
 _NOT_IN_KEY = "the answer is set aside: the `answer_key` under `sources` has no such item"
+_A_TOTAL = "the row is set aside: it looks like a total of the other items"
+_TWO_MAXIMA = (
+    "this student's tests have different highest scores, so there is no learning gain. Give both "
+    "on one scale, such as percent"
+)
 _WHOSE_MAXIMUM = (
     "beside `item` this could be the item's maximum or the test's, so it is not used: "
     "set `max_score` in study.yaml"
@@ -37,7 +43,7 @@ _OUT_OF_RANGE = "the score is below 0 or above `max_score`, so it is not used"
 def resolve_tests(
     rows: pl.DataFrame, typed: Typed, origins: Mapping[int, Origin], max_score: float | None
 ) -> Resolved:
-    """`pretest`, `posttest` and `max_score` for each student, from rows that have their corpus."""
+    """Each student's scores, and whether they had `two_maxima`, from rows that have a corpus."""
     untitled = pl.col("test").is_null() & (
         pl.col("score").is_not_null() | pl.col("answer").is_not_null()
     )
@@ -65,8 +71,12 @@ def resolve_tests(
         impossible = highest.is_not_null() & ~pl.col(test).is_between(0, highest)
         problems.append(problems_at(wide.filter(impossible), test, _OUT_OF_RANGE))
         wide = wide.with_columns(pl.when(~impossible).then(test).alias(test))
+    maximum = pl.col("max_score")
+    wide = wide.with_columns(two_maxima=(maximum.min() < maximum.max()).over(STUDENT_KEY))
+    problems.append(problems_at(wide.filter("two_maxima", maximum > 0), "max_score", _TWO_MAXIMA))
+    wide = wide.with_columns(max_score=pl.when(~pl.col("two_maxima")).then(maximum))
     merged, conflicts = merge_repeats(wide, STUDENT_KEY, _SCORES)
-    scores = merged.select(*STUDENT_KEY, *_SCORES)
+    scores = merged.select(*STUDENT_KEY, *_SCORES, "two_maxima")
     return Resolved(scores, all_problems([*problems, conflicts]), held_by_delivery(rows))
 
 
@@ -80,7 +90,11 @@ def _totals(
     unknown = (
         pl.col("points").is_null() & pl.col("answer").is_not_null() & pl.col("score").is_null()
     )
-    problems = [problems_at(marked.filter(unknown), "item", _NOT_IN_KEY)]
+    is_total = pl.col("item").str.contains(SUMMARY_ROW) & pl.col("points").is_null()
+    is_total &= (~is_total).any().over(*STUDENT_KEY, "test")
+    problems = [problems_at(marked.filter(is_total), "item", _A_TOTAL)]
+    marked = marked.filter(~is_total)
+    problems.append(problems_at(marked.filter(unknown), "item", _NOT_IN_KEY))
     if max_score is None:
         unclear = items.drop_nulls("max_score").sort("line").unique("origin", keep="first")
         problems.append(problems_at(unclear, "max_score", _WHOSE_MAXIMUM))
@@ -110,6 +124,10 @@ def _marking(items: pl.DataFrame, origins: Mapping[int, Origin]) -> pl.DataFrame
         at: {fold(item): right for item, right in origins[at].source.answer_key.items()}
         for at in items["origin"].unique()
     }
+    for at, archived in items.group_by("origin").agg(pl.col("item").unique()).iter_rows():
+        # Only the columns that the key had when the file was read are in the archive.
+        if origins[at].habits.items_in_columns:
+            keys[at] = {item: keys[at][item] for item in map(fold, archived) if item in keys[at]}
     marks = []
     for at, item, answer in items.select("origin", "item", "answer").unique().iter_rows():
         right = keys[at].get(fold(item))

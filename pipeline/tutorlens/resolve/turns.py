@@ -8,7 +8,7 @@ from tutorlens.ingest.cells import NONE_OF_THEM
 from tutorlens.ingest.problems import all_problems, problems_at
 from tutorlens.ingest.typed import Typed
 from tutorlens.resolve.copies import COPY, align_copies
-from tutorlens.resolve.doubts import doubts
+from tutorlens.resolve.doubts import doubts, times_that_run_back
 from tutorlens.resolve.rules import (
     Resolved,
     held_by_delivery,
@@ -50,6 +50,7 @@ def resolve_turns(typed: Typed, names: Sequence[str]) -> Resolved:
     problems += [
         typed.faults_of(pl.concat([current.select("row"), speakerless.select("row")])),
         problems_at(speakerless.join(faulted, "row", "anti"), "speaker", _NO_SPEAKER),
+        *times_that_run_back(rows),
     ]
     return Resolved(rows, all_problems(problems), held_by_delivery(current))
 

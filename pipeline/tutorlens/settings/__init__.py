@@ -32,7 +32,7 @@ class _TextLoader(yaml.BaseLoader):
 def load_settings(content: bytes) -> Settings:
     """The settings in the content of a `study.yaml`, which may be empty."""
     try:
-        return parse_settings(yaml.load(content, _TextLoader) or {}, "study.yaml")
+        given = yaml.load(content, _TextLoader) or {}
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise TutorlensError(
@@ -41,6 +41,9 @@ def load_settings(content: bytes) -> Settings:
         ) from None
     except yaml.YAMLError:
         raise TutorlensError("study.yaml is not UTF-8 text: save it as UTF-8.") from None
+    if not isinstance(given, dict):
+        raise TutorlensError("study.yaml: write `key: value` lines, with a space after the colon.")
+    return parse_settings(given, "study.yaml")
 
 
 def parse_settings(given: object, origin: str = "settings") -> Settings:

@@ -11,14 +11,20 @@ from tutorlens.schema.names import fold
 _NOT_RESPONSES = {
     "Status": {"surveypreview", "surveytest", "spam", "importedspam", "previewspam",
                "offlinesurveypreview", "1", "2", "8", "9", "12", "17"},
-    "DistributionChannel": {"preview", "test"},
+    "DistributionChannel": {"preview", "test", "distributionchannel"},
     "ResponseId": {"responseid"},
+    "RecordedDate": {"recordeddate"},
+    "StartDate": {"startdate"},
 }  # fmt: skip
+_OWN_COLUMNS = (
+    "ResponseId", "RecordedDate", "DistributionChannel", "StartDate", "Duration (in seconds)",
+)  # fmt: skip
 
 
 def responses(fields: Fields) -> NDArray[np.bool_] | None:
     """Which rows are real responses, or None if this is no Qualtrics export."""
-    if not (fields.has("ResponseId") and (fields.has("StartDate") or fields.has("RecordedDate"))):
+    # People delete some of these columns, to anonymise an export.
+    if sum(map(fields.has, _OWN_COLUMNS)) < 2 or not any(map(fields.has, _OWN_COLUMNS[:3])):
         return None
     real = np.ones(len(fields.block), bool)
     for name, words in _NOT_RESPONSES.items():
