@@ -18,6 +18,7 @@ from tutorlens.orchestration.configuration import (
     scheduling_settings,
     task_defaults,
 )
+from tutorlens.orchestration.notes import tell_unfitted
 from tutorlens.orchestration.privacy import discreet
 
 
@@ -57,7 +58,9 @@ def analyse_questionnaires(draft: str) -> None:
 def publish(draft: str) -> None:
     """Validate and publish the results. If the tables have moved meanwhile, train again."""
     # The summary is dropped: it names corpora and conditions, which may be single students.
-    steps.publish_training(open_study(), draft)
+    study = open_study()
+    steps.publish_training(study, draft)
+    tell_unfitted(study)
 
 
 @task(trigger_rule="none_failed")

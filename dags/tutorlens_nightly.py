@@ -89,7 +89,9 @@ def publish(draft: str) -> dict[str, bool]:
 @task
 @discreet
 def set_aside(outcome: dict[str, bool]) -> None:
-    """Skipped unless this run set input aside. The run's note gives the reasons."""
+    """Skipped unless this run set input aside, as its note explains, or the inbox is gone."""
+    if not open_study().inbox.is_dir():
+        raise TutorlensError(steps.NO_INBOX)
     if not outcome["set_aside"]:
         raise AirflowSkipException("All new input was taken.")
     message = "Some input was set aside, and the rest published: see `tutorlens status STUDY`."

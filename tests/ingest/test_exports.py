@@ -102,13 +102,14 @@ def test_partitioned_parquet_with_uuids(study):
     assert study.column("students", "student_id") == [str(student)] * 2
 
 
-def test_a_qualtrics_export_without_its_response_ids(study):
+@pytest.mark.parametrize("own", ["StartDate,Status,RecordedDate", "a,Status,b"])
+def test_a_qualtrics_export_without_its_response_ids(study, own):
     study.put(
         "surveys/q.csv",
-        """
-        StartDate,Status,RecordedDate,student_id,understood
+        f"""
+        {own},student_id,understood
         Start Date,Response Type,Recorded Date,Your id,How easy?
-        "{""ImportId"":""startDate""}",x,x,x,x
+        x,"{{""ImportId"":""status""}}",x,x,x
         2026-03-02,Survey Preview,2026-03-02,me,1
         2026-03-02,IP Address,2026-03-02,s1,4
         """,

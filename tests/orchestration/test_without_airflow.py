@@ -49,6 +49,18 @@ def test_days_in_the_wrong_order_are_refused():
         days_to_recompute({"from": "2026-03-05", "to": "2026-03-01"}, "manual", None, "UTC")
 
 
+def test_a_misspelt_parameter_is_refused():
+    with pytest.raises(TutorlensError, match="not `form`"):
+        days_to_recompute({"form": "2026-03-05"}, "manual", None, "UTC")
+
+
+@pytest.mark.parametrize("ids", ["{zelda: [a]}", "{zelda: a, zelda: b}"])
+def test_a_mistake_in_a_map_of_ids_names_no_student(ids):
+    with pytest.raises(TutorlensError) as refusal:
+        load_settings(b"sources: {files: a, kind: turns, values: {student_id: %s}}" % ids.encode())
+    assert "zelda" not in str(refusal.value)
+
+
 @pytest.mark.parametrize("line", ["hour: 24", "most_batches: 0", "on_failure: mail me"])
 def test_impossible_settings_are_refused(line):
     with pytest.raises(TutorlensError, match=f"nightly > {line.partition(':')[0]}"):

@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from airflow_runs import LIMIT_SECONDS, add_settings, assert_same_tables_as_cli, write_small_study
+from tutorlens import steps
 from tutorlens.orchestration import MODELS, NIGHTLY
+from tutorlens.study import Study
 
 pytestmark = pytest.mark.services
 
@@ -54,6 +56,19 @@ def test_each_dag_gives_the_tables_of_the_commands(airflow, study, tmp_path):
     assert_same_tables_as_cli(study, tmp_path / "cli")
     assert (study / "report/index.html").exists()
     assert not (study / "told").exists()
+
+
+def test_a_lost_inbox_fails_and_an_unfitted_experiment_is_noted(airflow, study):
+    (study / "study.yaml").write_text(
+        "nightly: {on_failure: alerts.tell}\n"
+        "models: {permutations: 0, experiments: {mine: {target: satisfacton}}}"
+    )
+    steps.build(Study(study))
+    (study / "inbox").rename(study / "elsewhere")
+    assert airflow(study, "dags", "test", NIGHTLY).returncode == 1
+    assert (study / "told").read_text().startswith("set_aside 1 The study's inbox/ folder is gone")
+    done = airflow(study, "dags", "test", MODELS)
+    assert (done.returncode, "experiments not fitted: 1" in done.stdout) == (0, True)
 
 
 def test_a_mistake_in_the_settings_fails_at_once_and_still_tells_the_team(airflow, study):

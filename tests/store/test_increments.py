@@ -39,6 +39,11 @@ def test_only_what_is_touched_is_recomputed(two_days):
     assert [parts(two_days)[name] == before[name] for name in sorted(before)] == [True, False]
 
 
+def test_status_keeps_count_of_rows_that_a_file_has_lost(two_days):
+    two_days.put("turns/1.csv", day(3)).build().put("turns/4.csv", day(4)).build()
+    assert "turns/1.csv: 1" in two_days.cli("status").stdout
+
+
 def test_a_range_recomputes_its_days(two_days):
     before, students = parts(two_days), two_days.table("students")
     two_days.build((date(2026, 3, 1), date(2026, 3, 1)))

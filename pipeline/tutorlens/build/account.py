@@ -38,7 +38,12 @@ def build_record(draft: Draft, tables: dict[str, pl.DataFrame], held: pl.DataFra
     before = pl.read_parquet(earlier, glob=False) if earlier.exists() else problems.clear()
     new = problems.join(before, problems.columns, "anti", nulls_equal=True)
     of_this_run = pl.concat([new, problems.filter(pl.col("file").is_in(read))])
-    notes = [*_lost_rows(ledger, read, held), *_unused_settings(draft, ledger, tables)]
+    standing = dict(held.group_by("delivery").sum().iter_rows())
+    outlived = {
+        path: sum(standing.get(version.delivery, 0) for version in file.versions[:-1])
+        for path, file in ledger.files.items()
+    }
+    notes = [*_lost_rows(ledger, read, standing), *_unused_settings(draft, ledger, tables)]
     if draft.store.current() is None and (draft.store.study_folder / "warehouse").is_symlink():
         notes.insert(0, _NO_ARCHIVE)
     return BuildRecord(
@@ -50,6 +55,7 @@ def build_record(draft: Draft, tables: dict[str, pl.DataFrame], held: pl.DataFra
         set_aside=not of_this_run.is_empty(),
         problems=problem_groups(pl.concat([of_this_run, problems]).unique(maintain_order=True)),
         notes=notes[:_MOST_LISTED],
+        outlived={path: rows for path, rows in outlived.items() if rows},
         coverage=_coverage(tables, draft.settings.catalogue),
     )
 
@@ -60,8 +66,7 @@ def problem_groups(problems: pl.DataFrame) -> list[ProblemGroup]:
     return [ProblemGroup(**group) for group in counted.iter_rows(named=True)]
 
 
-def _lost_rows(ledger: Ledger, read: list[str], held: pl.DataFrame) -> list[str]:
-    rows = dict(held.group_by("delivery").sum().iter_rows())
+def _lost_rows(ledger: Ledger, read: list[str], rows: dict[int, int]) -> list[str]:
     edited = {path: ledger.files[path].versions for path in read}
     lost = {
         path: rows.get(versions[-2].delivery)

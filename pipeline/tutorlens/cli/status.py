@@ -40,6 +40,9 @@ def command(folder: Path) -> None:
         if record.coverage:
             say(f"\n{_coverage(record.coverage)}")
         say_some(record.notes)
+        if record.outlived:
+            say("\nRows that stay, though their file no longer has them:")
+            say_some([f"{path}: {rows:,}" for path, rows in record.outlived.items()])
         say(f"\n{counted(record.open_problems, 'open problem')}")
         say_some([str(group) for group in record.problems])
 

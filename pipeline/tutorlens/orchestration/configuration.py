@@ -71,13 +71,16 @@ def task_defaults(nightly: NightlySettings) -> dict[str, Any]:
 def failure_callback(nightly: NightlySettings) -> Callable[[Context], object] | None:
     if not nightly.on_failure:
         return None
+    cause = ""
     try:
         callback: object = resolve_name(nightly.on_failure)
-    except (ImportError, AttributeError, ValueError):
+    except ImportError as error:
+        callback, cause = None, f" ({error})"
+    except (AttributeError, ValueError):
         callback = None
     if not callable(callback):
         raise TutorlensError(
-            f"study.yaml: nightly > on_failure: there is no function `{nightly.on_failure}`. "
-            "Put its module in Airflow's plugins folder, or install it beside tutorlens."
+            f"study.yaml: nightly > on_failure: there is no function `{nightly.on_failure}`"
+            f"{cause}. Put its module in Airflow's plugins folder, or install it beside tutorlens."
         )
     return callback

@@ -13,6 +13,8 @@ _DAY = timedelta(days=1)
 def days_to_recompute(
     params: Mapping[str, Any], run_type: str, logical_date: datetime | None, timezone: str
 ) -> tuple[date, date] | None:
+    if unknown := sorted(params.keys() - {"from", "to"}):
+        raise TutorlensError(f"A run takes only `from` and `to`, not `{unknown[0]}`.")
     if params.get("from") or params.get("to"):
         first, last = _day(params, "from") or date.min, _day(params, "to") or date.max
         if first > last:

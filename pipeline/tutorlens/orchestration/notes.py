@@ -1,9 +1,10 @@
-"""What a build says of itself in its log and on its run's page."""
+"""What a run says of itself in its log and on its page."""
 
 import logging
 
 from airflow.sdk import get_current_context
 
+from tutorlens import steps
 from tutorlens.orchestration.privacy import problems_by_reason
 from tutorlens.steps import BuildOutcome
 from tutorlens.study import Study
@@ -21,18 +22,27 @@ def tell_outcome(study: Study, outcome: BuildOutcome) -> None:
     else:
         log.info("Nothing new: the tables stand.")
     if warning := _warning(study, outcome):
-        log.warning("%s", warning)
-        context = get_current_context()
-        theirs = (context["dag_run"].note or "").partition(_HEADING)[0].strip()
-        note = f"{theirs}\n\n{_HEADING}{warning}".strip()
-        context["ti"].update_dagrun_note(note[:_NOTE_LENGTH])
+        _warn(warning)
+
+
+def tell_unfitted(study: Study) -> None:
+    if count := steps.unfitted_experiments(study):
+        _warn(f"Declared experiments not fitted: {count}. `tutorlens train STUDY` says why.")
+
+
+def _warn(warning: str) -> None:
+    log.warning("%s", warning)
+    context = get_current_context()
+    theirs = (context["dag_run"].note or "").partition(_HEADING)[0].strip()
+    note = f"{theirs}\n\n{_HEADING}{warning}".strip()
+    context["ti"].update_dagrun_note(note[:_NOTE_LENGTH])
 
 
 def _warning(study: Study, outcome: BuildOutcome) -> str:
     parts = []
     if outcome.notes:
         parts.append(
-            f"Edited files that lost rows, or `sources` that match nothing: {len(outcome.notes)}."
+            f"Notes on files that lost rows, or settings that match nothing: {len(outcome.notes)}."
         )
     if outcome.open_problems:
         parts.append(

@@ -23,7 +23,7 @@ class _TextLoader(yaml.BaseLoader):
         seen = set()
         for key, _ in node.value:
             if str(key.value) in seen:
-                problem = f"`{key.value}` is given twice"
+                problem = "this key is given twice"
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
@@ -60,4 +60,7 @@ def parse_settings(given: object, origin: str = "settings") -> Settings:
 
 
 def _place(location: tuple[int | str, ...]) -> str:
+    """Messages reach logs, and the keys under a column's `values` may be students' ids."""
+    if location[:1] == ("sources",) and location[2:3] == ("values",):
+        location = location[:4]
     return " > ".join(f"entry {at + 1}" if isinstance(at, int) else at for at in location)

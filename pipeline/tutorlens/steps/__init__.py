@@ -5,6 +5,7 @@ draft's name, and do nothing once another run has overtaken that draft.
 """
 
 from tutorlens.steps.building import (
+    NO_INBOX,
     BuildOutcome,
     build,
     ingest,
@@ -26,9 +27,11 @@ from tutorlens.steps.training import (
     publish_training,
     start_training,
     train,
+    unfitted_experiments,
 )
 
 __all__ = [
+    "NO_INBOX",
     "BuildOutcome",
     "Status",
     "analyse_questionnaires",
@@ -50,5 +53,6 @@ __all__ = [
     "start_training",
     "status",
     "train",
+    "unfitted_experiments",
     "validate",
 ]

@@ -15,6 +15,7 @@ from tutorlens.study import Study
 # Within one process a batch costs nothing, and many small ones keep every core busy to the end.
 _LOCAL_BATCHES = 64
 _LOCAL_DRAFT = "build_local"
+NO_INBOX = "The study's inbox/ folder is gone, so nothing new can arrive."
 
 
 @dataclass(frozen=True)
@@ -129,10 +130,11 @@ def _publish(study: Study, draft: Draft) -> BuildOutcome:
 def _outcome(study: Study, changed: bool) -> BuildOutcome:
     with Store(study.folder).pinned() as generation:
         record, untrained = BuildRecord.load(generation), needs_training(generation, study.settings)
+    notes = () if study.inbox.is_dir() else (NO_INBOX,)
     if not changed:
-        return BuildOutcome(record.open_problems, untrained)
+        return BuildOutcome(record.open_problems, untrained, notes=notes)
     return BuildOutcome(
         record.open_problems, untrained, True, record.files_read, record.rows_read,
         record.new_problems, record.set_aside,
-        tuple(map(str, record.problems)) if record.set_aside else (), tuple(record.notes),
+        tuple(map(str, record.problems)) if record.set_aside else (), (*notes, *record.notes),
     )  # fmt: skip

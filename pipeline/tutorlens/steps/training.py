@@ -105,6 +105,13 @@ def publish_training(study: Study, name: str) -> str:
     return _summary(study)
 
 
+def unfitted_experiments(study: Study) -> int:
+    """How many of those that study.yaml declares gave no model."""
+    with Store(study.folder).pinned() as generation:
+        kinds = Snapshot.open(generation, study.settings).table("unfitted", ["kind"])["kind"]
+    return int((kinds == "declared").sum())
+
+
 def _publish(store: Store, folder: Path) -> None:
     import polars as pl
 

@@ -45,7 +45,10 @@ class ProblemGroup(msgspec.Struct):
 
 
 class BuildRecord(msgspec.Struct):
-    """The counts of files and rows read, and the `notes`, are of that build alone."""
+    """The counts of files and rows read, and the `notes`, are of that build alone.
+
+    `outlived` counts, by path, the rows that stay although its newest version lacks them.
+    """
 
     built_at: datetime
     files_read: int
@@ -55,6 +58,7 @@ class BuildRecord(msgspec.Struct):
     set_aside: bool
     problems: list[ProblemGroup]
     notes: list[str]
+    outlived: dict[str, int]
     coverage: list[Coverage]
     validated: list[Validated] = []
 
