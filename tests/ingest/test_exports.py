@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 
+from studies import as_csv
 from tutorlens.schema.instruments import AGREEMENT, FREQUENCY, ITSPOKE
 
 IDS = {"student_id": "s1", "dialogue_id": "d1"}
@@ -115,3 +116,10 @@ def test_a_qualtrics_export_without_its_response_ids(study, own):
         """,
     )
     assert (study.build().only("student_id"), study.problems()) == ("s1", [])
+
+
+def test_a_chat_in_a_cell_is_held_to_the_limit_of_depth(study):
+    deep = '{"text": ' * 500 + '"x"' + "}" * 500
+    chats = (f'[{{"role": "user", "content": {content}}}]' for content in (deep, '"fine"'))
+    study.put("turns/a.csv", as_csv([{**IDS, "messages": chat} for chat in chats])).build()
+    assert (study.only("text", "turns"), study.problems()) == ("fine", [("turns/a.csv", 2, None)])

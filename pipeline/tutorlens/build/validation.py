@@ -44,7 +44,7 @@ def _refuse_lost_dialogues(draft: Draft, dialogues: pl.DataFrame) -> None:
     lost = pl.read_parquet(earlier, columns=DIALOGUE_KEY, glob=False)
     for excused in (dialogues, load_frame(may_go)):
         lost = lost.join(excused, DIALOGUE_KEY, "anti")
-    for source in draft.settings.sources:
+    for source in draft.settings.sources if lost.height else ():
         renamed = (pl.col(name).replace(source.values_for(name)) for name in DIALOGUE_KEY)
         lost = lost.join(dialogues, how="anti", left_on=list(renamed), right_on=DIALOGUE_KEY)
     if count := lost.height:

@@ -97,6 +97,11 @@ def _field_names(records: Sequence[dict[str, Any]]) -> list[str]:
     return first + sorted(set().union(*records).difference(first))
 
 
+def replaced(cells: pa.Array, replacements: Mapping[str, str]) -> pa.Array:
+    found = pc.index_in(cells, pa.array(list(replacements), pa.string()))
+    return pc.coalesce(pa.array(list(replacements.values()), pa.string()).take(found), cells)
+
+
 def text_array(values: Sequence[Any]) -> pa.Array:
     try:
         if set(map(type, values)) <= {str, type(None)}:

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tutorlens.ingest.blocks import Block, UnreadableError, text_array
+from tutorlens.ingest.limits import JSON_DEPTH, too_deep
 from tutorlens.schema.names import fold
 
 
@@ -81,9 +82,11 @@ _ABSENT = _Absent()
 
 def json_value(cell: str) -> Any:
     try:
-        return json.loads(cell)
+        value = json.loads(cell)
     except (ValueError, RecursionError):
         return None
+    may_be_deep = type(value) in (dict, list) and cell.count("{") + cell.count("[") > JSON_DEPTH
+    return None if may_be_deep and too_deep(value) else value
 
 
 def _child(value: Any, step: str) -> Any:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tutorlens.ingest import value_labels
-from tutorlens.ingest.blocks import Block, UnreadableError
+from tutorlens.ingest.blocks import Block, UnreadableError, replaced
 from tutorlens.ingest.fields import Fields
 from tutorlens.ingest.layouts import chats, content, exchanges, qualtrics
 from tutorlens.schema.columns import Column
@@ -157,7 +157,7 @@ def _cells(fields: Fields, header: str, column: Column, catalogue: Catalogue) ->
     if cells is None or not (labels := fields.value_labels(header)):
         return cells
     if column.type == "text":
-        return value_labels.replaced(cells, labels)
+        return replaced(cells, labels)
     asked = next((i for i in catalogue.instruments if column.name in i.items), None)
     return value_labels.numbers(cells, labels, asked)
 
@@ -174,7 +174,7 @@ def _joined(parts: list[pa.Array], column: Column, source: Source) -> pa.Array:
         separator = "/" if is_id or column.name in {"corpus", "condition", "cluster"} else " "
         cells = pc.binary_join_element_wise(*parts, separator).fill_null("")
     if is_id and (renamed := source.values_for(column.name)):
-        return value_labels.replaced(pc.utf8_trim_whitespace(cells), renamed)
+        return replaced(pc.utf8_trim_whitespace(cells), renamed)
     return cells
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tutorlens.ingest.blocks import replaced
 from tutorlens.schema.instruments import AGREEMENT, FREQUENCY, Instrument
 from tutorlens.schema.names import fold
 
@@ -14,11 +15,6 @@ _NO_ANSWER = re.compile(
     r"|not (answered|asked|taken)|prefer not to \w+|refused|missing|absent|skipped",
     re.IGNORECASE,
 )
-
-
-def replaced(cells: pa.Array, replacements: Mapping[str, str]) -> pa.Array:
-    found = pc.index_in(cells, pa.array(list(replacements), pa.string()))
-    return pc.coalesce(pa.array(list(replacements.values()), pa.string()).take(found), cells)
 
 
 def numbers(codes: pa.Array, labels: Mapping[str, str], instrument: Instrument | None) -> pa.Array:

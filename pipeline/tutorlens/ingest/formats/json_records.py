@@ -12,7 +12,7 @@ import msgspec
 
 from tutorlens.ingest.blocks import Block, ReadOptions, UnreadableError, block_of_records
 from tutorlens.ingest.formats import text
-from tutorlens.ingest.limits import JSON_DEPTH, ROW_BYTES
+from tutorlens.ingest.limits import JSON_DEPTH, ROW_BYTES, too_deep
 
 TOO_DEEP = f"the JSON is nested deeper than the limit of {JSON_DEPTH} levels"
 _NOT_AN_OBJECT = 'the record is not a JSON object such as {"student_id": ...}'
@@ -103,16 +103,6 @@ def _fault(record: Any) -> str | None:
     if not isinstance(record, dict):
         return _NOT_AN_OBJECT
     return TOO_DEEP if too_deep(record) else None
-
-
-def too_deep(value: Any, limit: int = JSON_DEPTH) -> bool:
-    level = [value]
-    for _ in range(limit):
-        children = chain.from_iterable(v.values() if type(v) is dict else v for v in level)
-        level = [child for child in children if type(child) in (dict, list)]
-        if not level:
-            return False
-    return True
 
 
 def _document(chunks: Iterator[bytes], prefix: str) -> Iterator[_Run]:
