@@ -106,12 +106,17 @@ def test_another_students_log_that_begins_alike_replaces_nothing(new_study):
     assert study.column("turns", "text") == ["no", "not sure"]
 
 
-def test_a_column_taken_out_of_carry_leaves_the_archive(new_study):
+def test_a_slip_in_carry_loses_nothing_and_only_forget_deletes_a_column(new_study):
     study = new_study("carry: [diagnosis, year]")
     for roster in ("s1,dyslexia,7\ns2,asthma,8", "s1,dyslexia,9"):
         study.put("students/a.csv", f"student_id,diagnosis,year\n{roster}\n").build()
-    kept = study.configure("carry: [year]").build().everything_kept()
-    assert [word for word in ("dyslexia", "asthma") if word in kept] == []
+    said = study.remove("students/a.csv").configure("carry: [yaer]").cli("build").output
+    assert "keeps the roster's `diagnosis`" in said
+    study.configure("carry: [year]")
+    assert "`year` is in use" in study.cli("forget", "--column", "year").stderr
+    said = study.cli("forget", "--column", "Diagnosis", "--column", "age").output
+    assert ("Nothing is deleted for `age`" in said, "keeps the roster's" in said) == (True, False)
+    assert [word for word in ("dyslexia", "asthma") if word in study.everything_kept()] == []
     assert study.column("students", "year") == ["9", "8"]
 
 

@@ -22,16 +22,28 @@ from tutorlens.cli.output import say, say_built
     multiple=True,
     help="Drop all that came from this file, folder or pattern; what lies there now is read anew.",
 )
-def command(folder: Path | str, student: tuple[str, ...], paths: tuple[str, ...]) -> None:
-    """Erase a withdrawn student, or what came from a file."""
+@click.option(
+    "--column",
+    "columns",
+    metavar="NAME",
+    multiple=True,
+    help="Delete from the archive this roster column, which study.yaml no longer names.",
+)
+def command(
+    folder: Path | str, student: tuple[str, ...], paths: tuple[str, ...], columns: tuple[str, ...]
+) -> None:
+    """Erase a withdrawn student, what came from a file, or a roster column."""
     from tutorlens import steps
     from tutorlens.store.study import Study
 
-    if bool(student) == bool(paths) or not all(map(str.strip, (*student, *paths))):
-        raise click.UsageError("Give either --student or --file.")
+    asked = [given for given in (student, paths, columns) if given]
+    if len(asked) != 1 or not all(map(str.strip, asked[0])):
+        raise click.UsageError("Give either --student or --file, or else --column.")
     study = Study(folder)
     if paths:
         sys.exit(say_built(steps.forget_files(study, paths)))
+    if columns:
+        sys.exit(say_built(steps.forget_columns(study, columns)))
     status = 0
     for student_id in student:
         forgotten = steps.forget_student(study, student_id)

@@ -1,11 +1,12 @@
 """Notes on the outcomes and roster columns that the settings name and the tables lack."""
 
+import shlex
 from collections.abc import Iterator, Mapping
 
 import polars as pl
 
 from tutorlens.clean.numbers import is_missing
-from tutorlens.clean.typed import Typed
+from tutorlens.clean.typed import ADDED_COLUMNS, Typed
 from tutorlens.schema.names import fold
 from tutorlens.schema.outcomes import Outcome
 from tutorlens.settings import Settings
@@ -24,6 +25,7 @@ def settings_notes(
         *catalogue.unusable,
         *(f"The outcome `{o.name}` has no values: {_why_empty(o, typed['tests'])}" for o in empty),
         *_unfilled_columns(typed["students"].raw, occasions, settings),
+        *_unused_columns(typed["students"].raw, settings),
         *_unlinked(tables),
     ]
 
@@ -61,6 +63,17 @@ def _unfilled_columns(
         else:
             cause = "each student's rows disagree on it. If it changes, give them an `occasion`."
         yield f"No roster has filled `{name}`, {use} in study.yaml: {cause}"
+
+
+def _unused_columns(roster: pl.DataFrame, settings: Settings) -> Iterator[str]:
+    """They stay in the archive, since leaving a name out of the settings may be a slip."""
+    in_use = {*settings.catalogue.readable["students"].names, *ADDED_COLUMNS}
+    for name in roster.columns:
+        if name not in in_use and roster[name].count():
+            yield (
+                f"The archive keeps the roster's `{name}`, which study.yaml no longer names. To "
+                f"delete it, run `tutorlens forget STUDY --column {shlex.quote(name)}`."
+            )
 
 
 def _unlinked(tables: Mapping[str, pl.DataFrame]) -> Iterator[str]:

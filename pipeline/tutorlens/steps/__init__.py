@@ -21,7 +21,7 @@ from tutorlens.steps.building import (
 )
 from tutorlens.steps.checking import check
 from tutorlens.steps.counts import count_dialogues, count_models, count_problems
-from tutorlens.steps.forgetting import forget_files, forget_student
+from tutorlens.steps.forgetting import forget_columns, forget_files, forget_student
 from tutorlens.steps.freshness import Status, status
 from tutorlens.steps.reporting import needs_report, report
 from tutorlens.steps.showing import unusual_days
@@ -43,6 +43,7 @@ __all__ = [
     "count_models",
     "count_problems",
     "days_of",
+    "forget_columns",
     "forget_files",
     "forget_student",
     "ingest",

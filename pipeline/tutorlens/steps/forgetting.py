@@ -1,10 +1,11 @@
-"""The only two ways in which anything is deleted."""
+"""The only ways in which anything is deleted."""
 
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from tutorlens.errors import TutorlensError
+from tutorlens.schema.names import fold
 from tutorlens.schema.tables import DIALOGUE_KEY
 from tutorlens.steps.building import BuildOutcome, build_as_asked
 from tutorlens.steps.reporting import report
@@ -114,6 +115,19 @@ def forget_files(study: Study, given: Sequence[str]) -> BuildOutcome:
         return Erasure(request, tuple({names[path] for path in paths}))
 
     return _erase(study, erasure)
+
+
+def forget_columns(study: Study, columns: Sequence[str]) -> BuildOutcome:
+    """Delete from the archive some columns of the roster that the settings no longer name."""
+    from tutorlens.clean.identity import BOOKKEEPING
+
+    in_use = set(map(fold, [*study.settings.catalogue.readable["students"].names, *BOOKKEEPING]))
+    if used := [name for name in columns if fold(name) in in_use]:
+        raise TutorlensError(
+            f"`{used[0]}` is in use. Only a roster column that was carried, and that study.yaml no "
+            "longer names, can be deleted."
+        )
+    return _erase(study, lambda _: Erasure("", columns=tuple(columns)))
 
 
 def _erase(study: Study, erasure: Callable[[Commit], Erasure | None]) -> BuildOutcome:

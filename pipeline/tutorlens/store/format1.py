@@ -104,8 +104,6 @@ def migrated(old: Commit, objects: Objects) -> Commit:
     folder = old.built[SETTINGS].removesuffix(SETTINGS)
     ledger.segments = {f"{folder}archive/{n}/rows.arrow": s for n, s in ledger.segments.items()}
     convert_segments(archive, ledger)
-    rosters = (n for n, s in ledger.segments.items() if s.kind == "students" and not holds(n))
-    ledger.carried = sorted({column for name in rosters for column in archive.read(name).columns})
     # The parts are left behind, so the next build measures everything.
     ledger.parts, ledger.fingerprint = [], ""
 

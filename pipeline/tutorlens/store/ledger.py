@@ -70,8 +70,7 @@ class Ledger(msgspec.Struct):
     """All that was delivered, and where its rows are.
 
     `fingerprint` is of the settings and code, and `content` of all that the tables depend on.
-    `withdrawn` hashes forgotten ids, and `withdrawn_names` the same ids in any case. `carried` are
-    the roster's columns that were archived only because `carry` listed them.
+    `withdrawn` hashes forgotten ids, and `withdrawn_names` the same ids in any case.
     """
 
     files: dict[str, Delivered] = {}
@@ -79,7 +78,6 @@ class Ledger(msgspec.Struct):
     parts: list[str] = []
     withdrawn: list[str] = []
     withdrawn_names: list[str] = []
-    carried: list[str] = []
     next_delivery: int = 1
     fingerprint: str = ""
     content: str = ""

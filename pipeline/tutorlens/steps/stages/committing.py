@@ -13,11 +13,10 @@ def commit_draft(draft: Draft) -> Verdict | None:
         raise TutorlensError("Nothing was published: the draft has not passed validation.")
     verdict, order, ledger = draft.load(VERDICT, Verdict), draft.order, draft.plan.ledger
     before = draft.base_ledger
-    # Earlier commits would keep a dropped column, or a study.yaml that names a withdrawn student.
+    # Earlier commits would keep what is erased, or a study.yaml that names a withdrawn student.
     ends_history = (
         order.erasure
         or order.damaged
-        or set(before.carried) - set(ledger.carried)
         or (ledger.withdrawn and ledger.fingerprint != before.fingerprint)
     )
 

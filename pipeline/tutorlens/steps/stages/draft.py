@@ -36,7 +36,7 @@ class Arrival(msgspec.Struct):
 
 
 class Erasure(msgspec.Struct, frozen=True):
-    """What to forget: the `paths`, or a student, by keyed hashes of their ids and `names`.
+    """What to forget: `paths`, roster `columns`, or a student by keyed hashes of ids and `names`.
 
     `request` is a keyed hash of what the user asked for.
     """
@@ -45,6 +45,7 @@ class Erasure(msgspec.Struct, frozen=True):
     paths: tuple[str, ...] = ()
     student: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
 
 
 class Order(msgspec.Struct, kw_only=True):

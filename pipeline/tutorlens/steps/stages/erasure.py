@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from tutorlens.clean.identity import BOOKKEEPING
 from tutorlens.schema.inputs import TURN_LEVEL_KINDS
+from tutorlens.schema.names import fold
 from tutorlens.schema.tables import DIALOGUE_KEY
 from tutorlens.settings import Settings
 from tutorlens.settings.readings import READINGS_PER_DELIVERY
@@ -59,16 +59,21 @@ def erase_student(ledger: Ledger, archive: Archive, student: Withdrawn) -> pl.Da
     return index.select(DIALOGUE_KEY)
 
 
-def drop_uncarried(ledger: Ledger, archive: Archive, settings: Settings) -> list[str]:
-    """Delete the roster's columns that were taken out of `carry`. Gives a note for each."""
-    in_use = {*settings.catalogue.readable["students"].names, *BOOKKEEPING}
-    unused, found = set(ledger.carried) - in_use, set[str]()
-    for name, segment in list(ledger.segments.items()) if unused else ():
-        if segment.kind == "students" and (present := unused & {*archive.read(name).columns}):
-            archive.replace(ledger, name, archive.read(name).drop(present))
-            found |= present
-    ledger.carried = sorted(set(settings.carry) & in_use)
-    return [f"`{name}` is no longer under `carry`, and has left the archive." for name in found]
+def erase_columns(ledger: Ledger, archive: Archive, columns: tuple[str, ...]) -> list[str]:
+    """Delete these columns of the roster, in any case or spacing. Gives a note for each."""
+    wanted, found = set(map(fold, columns)), set[str]()
+    for name, segment in list(ledger.segments.items()):
+        if segment.kind == "students":
+            rows = archive.read(name)
+            if present := [column for column in rows.columns if fold(column) in wanted]:
+                archive.replace(ledger, name, rows.drop(present))
+                found.update(map(fold, present))
+    return [
+        f"`{name}` has left the archive."
+        if fold(name) in found
+        else f"Nothing is deleted for `{name}`: the archived roster has no such column."
+        for name in columns
+    ]
 
 
 def mask_names(

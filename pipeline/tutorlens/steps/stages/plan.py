@@ -87,7 +87,8 @@ def _updated_ledger(draft: Draft, archive: Archive) -> tuple[Ledger, pl.DataFram
     if order.erasure and order.erasure.student:
         student = Withdrawn(order.key, order.erasure.student, order.erasure.names)
         removed.append(erasure.erase_student(ledger, archive, student))
-    notes += erasure.drop_uncarried(ledger, archive, settings)
+    if order.erasure and order.erasure.columns:
+        notes += erasure.erase_columns(ledger, archive, order.erasure.columns)
     ledger.follow(settings)
     if ledger.withdrawn:
         look_at_all = order.erasure or ledger.fingerprint != fingerprints.of_building(settings)
