@@ -3,6 +3,7 @@
 format1_study.tar.xz is a simulated study as the last release with that format stored it: 24
 students over three nights, an edited file of scores, a carried column, saved models and an empty
 inbox. The student zed77 was forgotten, but is still in the names of two files in its ledger.
+format1_json_cells.tar.xz is how that release stored the files that lie in its folder `delivered`.
 """
 
 import shutil
@@ -59,6 +60,24 @@ def test_the_first_run_migrates_it_whole(study, released):
     study.put("turns/late.csv", student_turns({}, student_id="zed77"))
     assert study.cli("run").exit_code == 0
     assert_whole(study, released)
+
+
+def test_json_that_was_archived_as_text_gives_the_words_of_a_fresh_read(study, new_study):
+    shutil.unpack_archive(PACKED.with_name("format1_json_cells.tar.xz"), study.path, filter="data")
+    fresh = new_study(study.read("study.yaml").decode())
+    shutil.move(study.path / "delivered", fresh.path / "inbox/turns")
+    assert sum("{" in text for text in study.column("turns", "text")) == 8
+    study.build().assert_same(fresh.build())
+    texts = study.table("turns").fillna({"text": "?"}).groupby("dialogue_id")["text"].agg(list)
+    assert texts.to_dict() == {
+        "chat": ['{"text": "typed"}', "it is"],
+        "exchanges": ["why so", "it is"],
+        "nested": ["?", "one", "two", "three"],
+        "rows": ["why so", "it is"],
+        "typed": ['{"a": 1}', "one", "two"],
+    }
+    assert study.problems() == fresh.problems() == [("turns/nested.jsonl", 1, "text")]
+    assert "a lost question" in study.everything_kept()
 
 
 @pytest.mark.slow

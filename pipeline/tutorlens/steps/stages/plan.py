@@ -3,7 +3,7 @@
 import polars as pl
 
 from tutorlens.schema.tables import DIALOGUE_KEY
-from tutorlens.steps.stages import erasure, repair
+from tutorlens.steps.stages import erasure, repair, upgrade
 from tutorlens.steps.stages.arrivals import in_batches
 from tutorlens.steps.stages.composition import roster_corpora
 from tutorlens.steps.stages.draft import PLAN, Draft, Plan
@@ -75,6 +75,8 @@ def _updated_ledger(draft: Draft, archive: Archive) -> tuple[Ledger, pl.DataFram
     for path in order.gone:
         ledger.files[path].stat = ledger.files[path].fault = None
     broken = repair.take_out_damaged(draft, ledger)
+    if draft.base.built_in == 1:
+        upgrade.read_json_cells(ledger, archive, settings.catalogue)
     removed = [erasure.erase_paths(ledger, archive, order.erased_paths)]
     dropped, outgrown = _add_intakes(draft, ledger)
     # The last row of a file that was still being written may have had half an identifier.
