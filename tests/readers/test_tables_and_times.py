@@ -2,7 +2,9 @@
 
 import io
 import json
+import zipfile
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -49,6 +51,38 @@ def test_errors_and_uncalculated_formulas_are_problems(study):
         ("tests/b.xlsx", 3, "posttest"),
     ]
     assert study.reasons().count("no stored value") == 2
+
+
+def ods(*rows):
+    """The rows' cells as XML, under the header and first row of `written/scores.ods`."""
+    book = zipfile.ZipFile(Path(__file__).parent / "written/scores.ods")
+    added = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows).encode()
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as new:
+        for name in book.namelist():
+            end = b"</table:table>"
+            new.writestr(name, book.read(name).replace(end, added + end))
+    return saved.getvalue()
+
+
+def test_they_are_problems_in_opendocument_too(study):
+    error = 'office:value-type="string" office:string-value="" calcext:value-type="error"'
+    endings = [
+        'office:value-type="float" office:value="3"/>',
+        "><text:p/></table:table-cell>",
+        "/>",
+        'office:value-type="float"></table:table-cell>',
+        "><office:annotation><text:p/></office:annotation></table:table-cell>",
+        f"{error}><text:p>#DIV/0!</text:p></table:table-cell>",
+    ]
+    rows = (
+        f'<table:table-cell office:value-type="string" office:string-value="s{n}"/>'
+        f'<table:table-cell table:formula="of:=IF(1>0;[.B2])" {ending}'
+        for n, ending in enumerate(endings)
+    )
+    study.put("tests/a.ods", ods(*rows)).build()
+    assert study.column("students", "pretest") == [12.5, 3, *[None] * 5]
+    assert sorted(study.problems()) == [("tests/a.ods", n, "pretest") for n in (5, 6, 7, 8)]
+    assert study.reasons().count("no stored value") == 3
 
 
 def test_a_duration_has_its_own_unit(new_study):

@@ -22,9 +22,8 @@ from python_calamine import (
 
 from tutorlens.clean.as_text import text_of
 from tutorlens.readers.blocks import BLOCK_ROWS, Block, ReadOptions, block_of_rows
-from tutorlens.readers.formats import header
+from tutorlens.readers.formats import header, ods_mending, xlsx_mending
 from tutorlens.readers.formats.binary import unpacked
-from tutorlens.readers.formats.xlsx_mending import mended
 
 _DAMAGED = (CalamineError, BadZipFile, zlib.error, EOFError, RuntimeError)
 _Line = tuple[int, list[Any]]
@@ -33,7 +32,9 @@ _Line = tuple[int, list[Any]]
 def read(path: Path, options: ReadOptions) -> Iterator[Block]:
     with (
         unpacked(path, "workbook", *_DAMAGED) as plain,
-        CalamineWorkbook.from_object(mended(plain) or plain) as book,
+        CalamineWorkbook.from_object(
+            xlsx_mending.mended(plain) or ods_mending.mended(plain) or plain
+        ) as book,
     ):
         for about in book.sheets_metadata:
             if about.typ == SheetTypeEnum.WorkSheet:

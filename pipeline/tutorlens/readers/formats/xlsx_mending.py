@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -37,25 +37,35 @@ def mended(path: Path) -> io.BytesIO | None:
         sheets = [name for name in book.namelist() if re.search(r"worksheets/[^/]*\.xml$", name)]
         for part in book.infolist():
             if part.file_size > ROW_BYTES and part.filename.endswith(".xml"):
-                all(_runs(book, part.filename, b"<"))
-        if not any(any(_survey(_runs(book, name, b"row>"))) for name in sheets):
+                all(runs_of(book, part.filename, b"<"))
+        if not any(any(_survey(runs_of(book, name, b"row>"))) for name in sheets):
             return None
-        mend, copy = partial(_mended_cell, _blank_strings(book)), io.BytesIO()
-        with zipfile.ZipFile(copy, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new:
-            for name in book.namelist():
-                with new.open(name, "w", force_zip64=True) as file:
-                    if name in sheets:
-                        file.writelines(_CELL.sub(mend, run) for run in _runs(book, name, b"row>"))
-                    elif name.endswith((".xml", ".rels")):
-                        file.writelines(_runs(book, name, b"<"))
+        mend = partial(_mended_cell, _blank_strings(book))
+        copy = rewritten(book, sheets, partial(_CELL.sub, mend))
     with zipfile.ZipFile(copy) as new:
-        if any(_survey(_runs(new, name, b"row>"))[0] for name in sheets):
+        if any(_survey(runs_of(new, name, b"row>"))[0] for name in sheets):
             raise UnreadableError(_TOO_SPARSE)
     copy.seek(0)
     return copy
 
 
-def _runs(book: zipfile.ZipFile, name: str, mark: bytes) -> Iterator[bytes]:
+def rewritten(
+    book: zipfile.ZipFile, sheets: Collection[str], mend: Callable[[bytes], bytes]
+) -> io.BytesIO:
+    """A copy of a workbook without its pictures, with `mend` applied to each run of rows."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(copy, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new:
+        for name in book.namelist():
+            with new.open(name, "w", force_zip64=True) as file:
+                if name in sheets:
+                    file.writelines(map(mend, runs_of(book, name, b"row>")))
+                elif name.endswith((".xml", ".rels", "mimetype")):
+                    file.writelines(runs_of(book, name, b"<"))
+    copy.seek(0)
+    return copy
+
+
+def runs_of(book: zipfile.ZipFile, name: str, mark: bytes) -> Iterator[bytes]:
     """A part's bytes, cut after a mark."""
     rest = b""
     with book.open(name) as file:
@@ -88,8 +98,10 @@ def _column_number(letters: bytes) -> int:
 def _blank_strings(book: zipfile.ZipFile) -> set[bytes]:
     """The numbers of the shared strings that hold only spaces."""
     names = [name for name in book.namelist() if name.lower().endswith("sharedstrings.xml")]
-    whole = b"".join(run for name in names for run in _runs(book, name, b"<"))
-    return {b"%d" % at for at, found in enumerate(_STRING.finditer(whole)) if not _words(found[0])}
+    whole = b"".join(run for name in names for run in runs_of(book, name, b"<"))
+    return {
+        b"%d" % at for at, found in enumerate(_STRING.finditer(whole)) if not words_in(found[0])
+    }
 
 
 def _mended_cell(blank_strings: set[bytes], cell: re.Match[bytes]) -> bytes:
@@ -102,9 +114,9 @@ def _mended_cell(blank_strings: set[bytes], cell: re.Match[bytes]) -> bytes:
         if b't="str"' in attributes or not _MAY_LACK_VALUE.search(content + b"</"):
             return cell[0]
         return b'<c %s t="str"><v>%s</v></c>' % (place[0], UNCALCULATED.encode())
-    words = _words(content)
+    words = words_in(content)
     return b"" if not words or (b't="s"' in attributes and words in blank_strings) else cell[0]
 
 
-def _words(xml: bytes) -> bytes:
+def words_in(xml: bytes) -> bytes:
     return _MARKUP.sub(b"", xml).replace("\u00a0".encode(), b"").strip()
