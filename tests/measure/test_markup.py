@@ -137,6 +137,12 @@ EQUAL = [
     ("oh point five or one and a half or two point five", "0.5 or 1.5 or 2.50"),
     ("5\u00a0-\u00a03 [long\u00a0pause] 1\u00a0000", "5 - 3 1000"),
     ("forty, two", "40, 2"),
+    ("point five, one", ".5 1"),
+    ("zero point five. One", "0.5, 1"),
+    ("point five , one or point five one", "0.5 1 or 0.51"),
+    ("{ twenty, one / @ } or twenty one", "20 1 or 21"),
+    ("one thousand, two hundred", "1,200"),
+    ("one thousand, two thousand", "1000, 2000"),
     ("take { @ / the } { ball / balls } up", "take ball up"),
     ("take { @ / the } { ball / balls } up", "take the balls up"),
     ("{ all right / alright } { twelve / twenty }", "alright 20"),
@@ -152,15 +158,17 @@ ONE_ERROR = [
     ("1.05 and 100", "1.5 and 100"),
     ("twenty one seconds", "22 seconds"),
     ("nine point eight", "9"),
+    ("zero point five, one", "0.5 2"),
     ("twenty one", "twenty two"),
     ("(a plus b) times c", "a plus b times"),
     ("use arr[index] here", "use arr here"),
     ("take { the / a } ball", "take ball"),
     ("the gra- gravity", "the gravity"),
 ]
+TWO_ERRORS = [("zero point five, one", "0.51"), ("twenty, one", "21")]
 
 
-@pytest.mark.parametrize(("pairs", "errors"), [(EQUAL, 0), (ONE_ERROR, 1)])
+@pytest.mark.parametrize(("pairs", "errors"), [(EQUAL, 0), (ONE_ERROR, 1), (TWO_ERRORS, 2)])
 def test_only_what_was_said_is_compared(pairs, errors):
     said, heard = zip(*pairs, strict=True)
     found = word_errors(said, heard).by_turn().iloc[:, 1:].sum(axis=1)

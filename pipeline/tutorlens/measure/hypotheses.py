@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 
 from tutorlens.clean.problems import all_problems, problems_at
 from tutorlens.clean.resolve.transcripts import HYPOTHESES, VOICE
-from tutorlens.measure.numbers import in_digits
+from tutorlens.measure.numbers import in_digits, with_stops
 from tutorlens.measure.words import Words, split_words
 from tutorlens.schema.limits import TURN_WORDS
 from tutorlens.settings.study import WordSettings
@@ -107,7 +107,7 @@ def _aligned(
         if max(sizes) > TURN_WORDS or heard["asr_unreadable"].gather(theirs).any():
             too_long += own
             continue
-        owners, errors = _owners(one.sentences(), other.sentences(), rules.language)
+        owners, errors = _owners(with_stops(one), with_stops(other), rules.language)
         if max(sizes) >= _FEWEST_WORDS_TO_DOUBT and errors > 0.6 * max(sizes):
             doubtful.append(own[0])
         # An output of nothing but tags is still a hypothesis.

@@ -1,17 +1,24 @@
 """Numbers in words brought to digits, so that `nine point eight` equals `9.8`.
 
 text2num reads the number words. Where words can be read in two ways, as `nineteen eighty` can,
-the reading that the other text has is taken.
+the reading that the other text has is taken. Punctuation ends a number.
 """
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import chain, pairwise
 from typing import NamedTuple
 
+import numpy as np
+import polars as pl
 from text_to_num import Token, alpha2digit, find_numbers
 
+from tutorlens.measure.words import Words
+
+_STOP = ","
+_ENDS_WITH_STOP = r"[.,;:!?…][^\p{L}\p{N}]*$"
 _MINUS = "minus|negative|moins|menos|meno|min"
 _SYMBOLS = {"plus": "+", "times": "×", "equals": "=", **dict.fromkeys(_MINUS.split("|"), "-")}
 _PARTS = {"half": 2, "halves": 2, "quarter": 4, "quarters": 4}
@@ -71,6 +78,18 @@ def is_number_word(word: str, language: str) -> bool:
     return word.isalpha() and alpha2digit(word, language, 0) != word
 
 
+def with_stops(words: Words) -> list[list[str]]:
+    """Each text's words, with a comma after those that punctuation follows, for `in_digits`."""
+    sentences, starts = words.sentences(), words.starts()
+    ends = np.cumsum(pl.Series(words.words).list.len().to_numpy()[words.pieces], dtype=np.int64)
+    is_stop = words.written.str.contains(_ENDS_WITH_STOP).to_numpy()[words.pieces]
+    lasts = np.unique(ends[is_stop & (ends > 0)]) - 1
+    texts = np.searchsorted(starts, lasts, "right") - 1
+    for text, place in zip(texts.tolist(), (lasts - starts[texts]).tolist(), strict=True):
+        sentences[text][place] += _STOP
+    return sentences
+
+
 def in_digits(
     texts: Sequence[Sequence[str]], language: str, silent: Set[str] = frozenset()
 ) -> list[list[Placed]]:
@@ -82,13 +101,40 @@ def in_digits(
     >>> said, heard = in_digits([["minus", "nine", "point", "eight", "m"], ["-9.8", "m"]], "en")
     >>> said
     [Placed(word='-9.8', place=0), Placed(word='m', place=4)]
+    >>> said, heard = in_digits([["zero", "point", "five,", "one"], ["0.5"]], "en")
+    >>> [word for word, _ in said]
+    ['0.5', '1']
     """
-    written = {word for words in texts for word in words}
+    bare = [[word.removesuffix(_STOP) for word in words] for words in texts]
+    written = {word for words in bare for word in words}
     if not re.search("[0-9]", "".join(written)):
-        return [list(map(Placed, words, range(len(words)))) for words in texts]
-    read = [list(_numbers(words, written, language)) for words in texts]
-    known = {word.lstrip("+-") for words in read for word, _ in words}
-    return [list(_signed(_phrases(words, known), written, silent)) for words in read]
+        return [list(map(Placed, words, range(len(words)))) for words in bare]
+    read = [
+        [
+            [Placed(word, start + at) for word, at in _numbers(words[start:end], written, language)]
+            for start, end in pairwise([0, *_breaks(stopped, words, written, language), len(words)])
+        ]
+        for stopped, words in zip(texts, bare, strict=True)
+    ]
+    known = {word.lstrip("+-") for clauses in read for word, _ in chain(*clauses)}
+    return [
+        list(_signed(chain(*(_phrases(clause, known) for clause in clauses)), written, silent))
+        for clauses in read
+    ]
+
+
+def _breaks(
+    stopped: Sequence[str], words: Sequence[str], written: Set[str], language: str
+) -> list[int]:
+    """The places after punctuation, but for that in `one thousand, two hundred` beside 1200."""
+    breaks = {at for at, word in enumerate(stopped[:-1], 1) if word.endswith(_STOP)}
+    if grouping := {at for at in breaks if words[at - 1] in _SCALES}:
+        for (word, start), (_, end) in pairwise(
+            [*_numbers(words, written, language), Placed("", len(words))]
+        ):
+            if word in written:
+                breaks -= grouping.intersection(range(start + 1, end))
+    return sorted(breaks)
 
 
 def _numbers(words: Sequence[str], written: Set[str], language: str) -> Iterator[Placed]:
@@ -102,7 +148,7 @@ def _numbers(words: Sequence[str], written: Set[str], language: str) -> Iterator
         yield from map(Placed, words[done : number.start], range(done, number.start))
         done, whole = number.end, _without_last_zeros(number.text.replace(",", "."))
         parts = [alpha2digit(word, language, 0) for word in words[number.start : done]]
-        # "Twenty, one" and "a twenty second pause" hold no 21 or 22nd if the other text has 20.
+        # "A twenty second pause" holds no 22nd if the other text has 20.
         cardinals = [part for part in parts if part.isdecimal()]
         if whole not in written and cardinals and set(cardinals) <= written:
             yield from map(Placed, parts, range(number.start, done))

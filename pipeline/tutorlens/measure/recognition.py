@@ -13,7 +13,7 @@ from rapidfuzz.process import cpdist
 
 from tutorlens.measure.alternations import alternatives, closest_choices
 from tutorlens.measure.markup import ALTERNATION
-from tutorlens.measure.numbers import SPOKEN_SYMBOLS, in_digits, is_number_word
+from tutorlens.measure.numbers import SPOKEN_SYMBOLS, in_digits, is_number_word, with_stops
 from tutorlens.measure.words import Words, split_words
 from tutorlens.schema.limits import ALTERNATION_WORDS, TURN_WORDS
 from tutorlens.settings.study import WordSettings
@@ -104,7 +104,7 @@ def _reworded(
     if not len(places):
         return
     sides = [words.take(places + side) for side in (0, pairs)]
-    said, heard = (side.sentences() for side in sides)
+    said, heard = map(with_stops, sides)
     silent: dict[int, set[str]] = {at: set() for at in places.tolist()}
     for symbol, spoken in SPOKEN_SYMBOLS.items():
         marks = words.written.str.contains(symbol).to_numpy()
@@ -114,7 +114,7 @@ def _reworded(
     texts = pl.Series(
         [text for each in slots.values() for slot in each for text in slot], dtype=pl.String
     )
-    split = iter(split_words(texts, rules, "spoken").sentences())
+    split = iter(with_stops(split_words(texts, rules, "spoken")))
     for at, first_choice, hypothesis in zip(places.tolist(), said, heard, strict=True):
         choices = [[next(split) for _ in slot] for slot in slots.get(at, ())]
         reference = _closest(choices, hypothesis, rules.language) if choices else first_choice
