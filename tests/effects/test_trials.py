@@ -325,10 +325,28 @@ def test_conditions_that_share_corpora_are_compared_within_them(tmp_path, strays
     rows = rows.assign(
         corpus=np.where(spring, "spring", "fall"), posttest=rows["posttest"] + 20 * spring
     )
-    (row,) = analysed(tmp_path, rows).comparisons
+    results = analysed(tmp_path, rows)
+    (row,) = results.comparisons
+    assert ("Confounded with corpus: beetle against" in notes_of(results)) != bool(adjusted_for)
     expected = smf.ols(f"posttest ~ condition + {adjusted_for or 1}", rows).fit().params.iloc[1]
     assert (row.adjusted_for, row.difference) == (adjusted_for, approx(-expected))
     assert (row.low < 8 < row.high) == bool(adjusted_for)
+
+
+def test_a_condition_in_a_corpus_of_its_own_leaves_the_others_compared_within_theirs(tmp_path):
+    rows = two_arms(80)
+    spring = (rows["condition"] == "beetle") ^ (rows.index < 16)
+    rows = rows.assign(corpus=np.where(spring, "spring", "fall"))
+    rows["posttest"] += 20 * spring
+    later = two_arms(20, 1, student_id=range(20), condition="new", corpus="summer")
+    results = analysed(tmp_path, pd.concat([rows, later]))
+    (row,) = find(results.comparisons, adjusted_for="corpus")
+    expected = smf.ols("posttest ~ condition + corpus", rows).fit().params.iloc[1]
+    assert (row.condition, row.against, row.difference) == ("beetle", "control", approx(-expected))
+    assert [(r.condition, r.against) for r in results.confounded] == [
+        ("new", "beetle"),
+        ("new", "control"),
+    ]
 
 
 def test_a_test_given_once_is_not_said_to_be_adjusted_for_the_occasion(tmp_path):

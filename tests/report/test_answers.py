@@ -210,3 +210,15 @@ def test_a_parameter_that_marks_the_corpus_is_not_blamed_on_the_condition(held, 
         drivers=(decoy,),
     )
     assert f"mostly mark {marked} tutor words" in " ".join(drivers._details(found))
+
+
+@pytest.mark.parametrize(
+    ("corpora", "is_confounded"),
+    [(["fall", "spring"], True), (["A", "B"], False), (["logs", "default"], False)],
+)
+def test_an_effect_that_may_be_the_corpus_is_not_a_yes(tmp_path, corpora, is_confounded):
+    facts = scored(tmp_path, 10, 0, condition=TWO, corpus=corpora * 12)
+    effect = opening(facts)[0]
+    assert effect.headline.startswith("Yes") != is_confounded
+    assert effect.headline.endswith("but the corpus may explain that") == is_confounded
+    assert ("between corpora" in " ".join(learning(facts).details)) == is_confounded

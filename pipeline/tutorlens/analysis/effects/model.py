@@ -33,6 +33,10 @@ class Question:
     mixed: bool = False
     occasion: str | None = None
 
+    def holds(self, name: str) -> bool:
+        """Whether a covariate of this name is held constant."""
+        return any(found.name == name for found in self.covariates)
+
 
 class ConditionModel:
     """The outcome on condition and covariates, for a sample from each condition.

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import pandas as pd
 
 from tutorlens.analysis.design import (
     Covariate,
@@ -16,6 +15,12 @@ from tutorlens.analysis.design import (
 )
 from tutorlens.analysis.effects import moderators
 from tutorlens.analysis.effects.comparisons import compare, condition_means, omnibus_test
+from tutorlens.analysis.effects.corpora import (
+    Confounded,
+    corpus_notes,
+    in_different_corpora,
+    linked_pairs,
+)
 from tutorlens.analysis.effects.model import (
     MOST_IN_ONE_MODEL,
     ConditionModel,
@@ -31,13 +36,10 @@ from tutorlens.schema.effect_tables import Comparison, ConditionMean, Family, Om
 from tutorlens.schema.outcomes import Outcome
 from tutorlens.schema.tables import SEVERAL_CONDITIONS
 from tutorlens.stats.distributions import Flags
-from tutorlens.stats.linked_groups import linked_groups
 from tutorlens.wording import counted, listed
 
 MOST_OCCASIONS = 60
 _MOST_IN_A_CLUSTER = 2 / 3
-# With fewer, a comparison within the corpus would rest on a stray student or two.
-_FEWEST_IN_A_CORPUS = 3
 
 
 @dataclass
@@ -48,12 +50,22 @@ class Effects:
     means: list[ConditionMean] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
     omnibus: list[OmnibusTest] = field(default_factory=list)
+    confounded: list[Confounded] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
 
-    def add_pooled(self, groups: Groups, question: Question) -> dict[Pair, ConditionModel]:
-        """Compare the groups, each less the later ones in `groups.rows` or less the reference."""
+    def add_pooled(
+        self, groups: Groups, question: Question, corpus: Covariate | None = None
+    ) -> dict[Pair, ConditionModel]:
+        """Compare the groups, each less the later ones in `groups.rows` or less the reference.
+
+        The `corpus` is held constant in each pair that allows it.
+        """
         samples = testable(groups, question.outcome)
-        models = fit_pairs(samples, question, self.reference)
+        models = (
+            self._within_corpora(samples, question, corpus)
+            if corpus and len(samples) > 1
+            else fit_pairs(samples, question, self.reference)
+        )
         rows = [compare(model, pair) for pair, model in models.items()]
         self.comparisons.extend(rows)
         if question.family == "parameter":
@@ -67,6 +79,21 @@ class Effects:
             self.omnibus.append(omnibus_test(samples, list(models.values()), rows))
         self.notes.extend([*_not_compared(groups, question, samples), *_lopsided(samples)])
         self.notes.extend([*_confounded(question, models), *_untested(rows)])
+        return models
+
+    def _within_corpora(
+        self, samples: dict[str, Sample], question: Question, corpus: Covariate
+    ) -> dict[Pair, ConditionModel]:
+        pairs = pairs_of(samples, self.reference)
+        linked = [] if question.holds("corpus") else linked_pairs(corpus, samples, pairs)
+        plain = fit_pairs(samples, question, self.reference) if linked != pairs else {}
+        *named, occasion = question.covariates
+        held = replace(question, covariates=(*named, corpus, occasion))
+        within = fit_pairs(samples, held, self.reference) if linked else {}
+        models = {pair: (within if pair in linked else plain)[pair] for pair in pairs}
+        loose = [pair for pair, model in models.items() if not model.question.holds("corpus")]
+        apart = in_different_corpora(corpus, samples, loose)
+        self.confounded.extend(Confounded(question.outcome, *pair) for pair in apart)
         return models
 
     def finished(self) -> "Effects":
@@ -84,7 +111,7 @@ class Effects:
             self,
             comparisons=rows,
             omnibus=list(with_holm(list(omnibus.values()))),
-            notes=list(dict.fromkeys(self.notes)),
+            notes=[*corpus_notes(self.confounded), *dict.fromkeys(self.notes)],
         )
 
 
@@ -111,10 +138,8 @@ def add_outcome(
         kept = complete(covariates, used) if outcome.missing == "listwise" else used
         # The later name comes first, as in FULL less BASE, or 2027 less 2026.
         groups = Groups.by_condition(rows, kept).reversed()
-        if "corpus" not in [found.name for found in covariates]:
-            covariates += _shared_corpora(rows, testable(groups, name))
         question = Question(name, family, (*covariates, occasion), outcome.model == "mixed")
-        models = effects.add_pooled(groups, question)
+        models = effects.add_pooled(groups, question, covariate(rows, "corpus"))
         if models and in_full and place == 0:
             estimable = min(
                 (model.question for model in models.values()), key=lambda q: len(q.covariates)
@@ -122,24 +147,6 @@ def add_outcome(
             effects.comparisons.extend(_by_occasion(effects, groups, estimable, occasion))
             for moderator in outcome.moderators:
                 _add_moderator(effects, groups, estimable, covariate(rows, moderator, kept))
-
-
-def _shared_corpora(rows: Rows, samples: dict[str, Sample]) -> tuple[Covariate, ...]:
-    """The corpus as a covariate, if all the conditions can be compared within corpora.
-
-    Otherwise a corpus that scores higher would pass for an effect of its commonest condition.
-    """
-    corpus = covariate(rows, "corpus")
-    if len(corpus.levels) < 2 or len(samples) < 2:
-        return ()
-    used, cells = np.zeros(len(corpus.values), dtype=bool), []
-    for arm, sample in enumerate(samples.values()):
-        used[sample.rows] = True
-        students = pd.Series(sample.students).groupby(corpus.values[sample.rows]).nunique()
-        cells += [(place, arm) for place in students.index[students >= _FEWEST_IN_A_CORPUS]]
-    places, arms = np.array(cells, dtype=np.intp).reshape(-1, 2).T
-    linked = count_distinct(arms) == len(samples) and np.ptp(linked_groups(places, arms)) == 0
-    return (corpus,) if linked and not why_unusable(corpus, used) else ()
 
 
 def on_occasions_of(rows: Rows, name: str) -> Flags:
@@ -238,7 +245,7 @@ def _confounded(question: Question, models: dict[Pair, ConditionModel]) -> Itera
         pairs = [
             f"{first} against {second}"
             for (first, second), model in models.items()
-            if found.name not in [kept.name for kept in model.question.covariates]
+            if not model.question.holds(found.name)
         ]
         if pairs:
             where = f" in {listed(pairs, 3)}" if len(pairs) < len(models) else ""

@@ -36,6 +36,7 @@ def analyse_outcomes(frame: Frame, with_outliers: bool, in_full: bool = True) ->
         means=tuple(effects.means),
         comparisons=tuple(effects.comparisons),
         omnibus=tuple(effects.omnibus),
+        confounded=tuple(dict.fromkeys(effects.confounded)),
         in_percent=frame.in_percent,
         outcomes=tuple(
             summarise(frame, one) for one in sorted(outcomes, key=lambda o: not o.primary)

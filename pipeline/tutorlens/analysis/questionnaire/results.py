@@ -10,6 +10,7 @@ from typing import TypeVar
 import msgspec
 import numpy as np
 
+from tutorlens.analysis.effects.corpora import Confounded
 from tutorlens.analysis.effects.study import OutcomeSummary
 from tutorlens.analysis.notes import Note
 from tutorlens.schema.effect_tables import (
@@ -168,6 +169,7 @@ class ConditionResults:
     outcomes: tuple[OutcomeSummary, ...] = ()
     balance: tuple[Balance, ...] = ()
     attrition: tuple[Attrition, ...] = ()
+    confounded: tuple[Confounded, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from tutorlens.analysis.effects.corpora import Confounded
 from tutorlens.analysis.effects.study import OutcomeSummary
 from tutorlens.analysis.questionnaire.left_out import is_clear
 from tutorlens.analysis.questionnaire.results import ConditionResults
@@ -33,6 +34,14 @@ def pooled(results: ConditionResults, outcome: str) -> list[Comparison]:
     for row in rows:
         first.setdefault((row.condition, row.against), row)
     return list(first.values())
+
+
+def confounding(results: ConditionResults, rows: Sequence[Comparison]) -> Iterator[str]:
+    """A caution if any of these comparisons is also one of corpora."""
+    known = set(results.confounded)
+    found = (row for row in rows if Confounded(row.outcome, row.condition, row.against) in known)
+    if pairs := list({f"{row.condition} vs {row.against}": None for row in found}):
+        yield f"Caution: {joined(pairs, 3)} cannot be told from a difference between corpora."
 
 
 def unit_of(outcome: OutcomeSummary) -> str:
@@ -72,6 +81,7 @@ def _effect(
     ]
     span = out_of(facts, outcome)
     details = [
+        *confounding(results, rows),
         *_mean(leading, "%" if outcome.in_percent else span),
         *_basis(facts, rows, outcome),
         *_doubts(results, outcome.name),
@@ -83,7 +93,7 @@ def _effect(
         details.append("There are more comparisons under Effects.")
     return Answer(
         question=f"Do the conditions differ on {facts.names.title(outcome.name)}?",
-        headline=_headline(leading, others, unit_of(outcome), span),
+        headline=_headline(results, leading, others, unit_of(outcome), span),
         details=details,
         anchor="effects",
         facts=highest_and_lowest(figures),
@@ -92,7 +102,13 @@ def _effect(
     )
 
 
-def _headline(leading: list[Comparison], others: list[Comparison], unit: str, span: str) -> str:
+def _headline(
+    results: ConditionResults,
+    leading: list[Comparison],
+    others: list[Comparison],
+    unit: str,
+    span: str,
+) -> str:
     """It speaks of the comparisons with the reference, unless only others are clear."""
 
     def size(row: Comparison, unit: str) -> str:
@@ -107,7 +123,9 @@ def _headline(leading: list[Comparison], others: list[Comparison], unit: str, sp
     if clear:
         ends = [size(clear[0], unit), *(size(row, "") for row in clear[1:][-1:])]
         more = f"; {len(clear):,} differences are clear" * (len(clear) > 2)
-        return f"{verdict} {', and '.join(ends)}{f',{span}' if span else ''}{more}"
+        if any(confounding(results, [clear[0], clear[-1]])):
+            verdict, more = verdict.removesuffix("Yes:"), ", but the corpus may explain that"
+        return f"{verdict} {', and '.join(ends)}{f',{span}' if span else ''}{more}".lstrip()
     if all(row.p is None for row in rows):
         return "Too few students or classes to tell"
     between = f"{rows[0].condition} and {rows[0].against}" if len(rows) == 1 else "the conditions"
@@ -189,5 +207,6 @@ def on_dialogues(facts: Facts, results: ConditionResults) -> Iterator[Answer]:
     )
     shown = f"; these are the {MOST_FACTS} largest" * (len(rows) > MOST_FACTS)
     details = [f"Clear differences in {counted(len(rows), 'parameter')}{shown}."]
+    details += confounding(results, rows)
     legend = f"Means, {first.against} → {first.condition}" if one_pair else "Means"
     yield Answer(question, sentence_case(headline), details, "dialogues", None, figures, legend)

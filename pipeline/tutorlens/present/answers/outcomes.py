@@ -8,7 +8,7 @@ from tutorlens.analysis.questionnaire.left_out import is_clear
 from tutorlens.analysis.questionnaire.results import ConditionResults
 from tutorlens.analysis.satisfaction import BUILT_IN, SATISFACTION, against_midpoint, pooled_mean
 from tutorlens.present.advice import without_scales, without_tests
-from tutorlens.present.answers.effects import out_of, pooled
+from tutorlens.present.answers.effects import confounding, out_of, pooled
 from tutorlens.present.answers.lists import highest_and_lowest
 from tutorlens.present.blocks import Answer, Cell, Row, Tone, estimate
 from tutorlens.present.facts import Facts
@@ -121,6 +121,7 @@ def _differences(facts: Facts, results: ConditionResults, outcome: str) -> Itera
     ]
     if clear:
         yield f"Conditions differ on {title}: {joined(list(dict.fromkeys(clear)), 2)}."
+        yield from confounding(results, tested)
     elif tested:
         yield f"No clear difference between conditions on {title}."
 
