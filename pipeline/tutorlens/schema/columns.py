@@ -9,6 +9,16 @@ if TYPE_CHECKING:
 ColumnType = Literal["text", "integer", "number", "boolean", "timestamp", "date"]
 
 
+def lower_end(estimate: str) -> str:
+    """The description of the column that starts an estimate's interval."""
+    return f"The lower end of the 95% interval for `{estimate}`"
+
+
+def upper_end(estimate: str) -> str:
+    """The description of the column that ends an estimate's interval."""
+    return f"The upper end of the 95% interval for `{estimate}`"
+
+
 @dataclass(frozen=True)
 class Column:
     name: str

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal, get_args
 
-from tutorlens.schema.columns import Column
+from tutorlens.schema.columns import Column, lower_end, upper_end
 from tutorlens.schema.records import Coefficient, Count, Flag, Name, Number, Share, Text, table_of
 
 DriverUnit = Literal["student", "occasion", "dialogue"]
@@ -21,11 +21,13 @@ class Driver:
     parameter: Annotated[Name, "The dialogue parameter"]
     formula: Annotated[Name, "How it is taken from the table's columns"]
     n: Annotated[Count, "Rows that have the parameter, the target and its covariates"]
-    students: Annotated[Count, "The people behind them"]
+    students: Annotated[Count, "The people behind the `n` rows"]
     b: Annotated[Number, "Points of the target for each unit of `formula`"] = None
-    beta: Annotated[Number, "The same in standard deviations of both"] = None
-    low: Annotated[Number, "Lower end of beta's 95% interval, for this parameter alone"] = None
-    high: Annotated[Number, "Upper end of that interval"] = None
+    beta: Annotated[Number, "The same in SDs of both. Its interval is for this parameter alone"] = (
+        None
+    )
+    low: Annotated[Number, lower_end("beta")] = None
+    high: Annotated[Number, upper_end("beta")] = None
     partial_r: Annotated[Coefficient, "Their correlation, with the design held fixed"] = None
     p: Annotated[Share, "Two-sided p, for this parameter alone"] = None
     p_adjusted: Annotated[Share, "`p` adjusted for all the parameters of this target"] = None

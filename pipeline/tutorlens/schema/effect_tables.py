@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal, get_args
 
-from tutorlens.schema.columns import Column
+from tutorlens.schema.columns import Column, lower_end, upper_end
 from tutorlens.schema.records import Count, Name, Number, Share, Size, Text, table_of
 
 Test = Literal[
@@ -23,7 +23,11 @@ TestName = Annotated[Test, Column("", "text", "", required=True, labels=get_args
 FamilyName = Annotated[Family, Column("", "text", "", required=True, labels=get_args(Family))]
 Outcome = Annotated[Name, "The column of `students` and `occasions`"]
 AdjustedFor = Annotated[Text, "The columns held constant, besides the occasion"]
-Against = Annotated[Text, "The condition subtracted from it; null in that condition's own row"]
+Against = Annotated[Text, "The condition subtracted; null in its own row"]
+TestUsed = Annotated[TestName, "The test that suits the design, behind the intervals and `p`"]
+T = Annotated[Number, "The t of `test`"]
+Df = Annotated[Size, "The degrees of freedom of `t`"]
+P = Annotated[Share, "The two-sided p of `test`"]
 Holm = Annotated[Share, "`p` adjusted by Holm's method for all the rows of this table"]
 
 
@@ -35,10 +39,10 @@ class ConditionMean:
     condition: Annotated[Name, "The condition"]
     n: Annotated[Count, "Students with a value; for an outcome with occasions, their values"]
     missing: Annotated[Count, "Rows in the analysis that have none"]
-    mean: Annotated[Number, "Their mean"]
-    sd: Annotated[Size, "Their standard deviation"]
-    low: Annotated[Number, "Lower end of the mean's 95% interval, allowing for clusters"]
-    high: Annotated[Number, "Upper end of that interval"]
+    mean: Annotated[Number, "Their mean, whose interval allows for clusters"]
+    sd: Annotated[Size, "The standard deviation"]
+    low: Annotated[Number, lower_end("mean")]
+    high: Annotated[Number, upper_end("mean")]
     median: Annotated[Number, "Their median"] = None
 
 
@@ -56,18 +60,16 @@ class Comparison:
     n: Annotated[Count, "Students in the first; for an outcome with occasions, their values"]
     n_against: Annotated[Count, "The same in the second"]
     n_paired: Annotated[Count, "Students in both. A paired test uses only these"] = 0
-    test: Annotated[TestName, "The test that suits the design, behind the intervals and `p`"] = (
-        "none"
-    )
+    test: TestUsed = "none"
     difference: Annotated[Number, "The effect: the difference in means, adjusted"] = None
-    low: Annotated[Number, "Lower end of its 95% interval"] = None
-    high: Annotated[Number, "Upper end of that interval"] = None
-    t: Annotated[Number, "The test's t"] = None
-    df: Annotated[Size, "Its degrees of freedom"] = None
-    p: Annotated[Share, "Its two-sided p"] = None
+    low: Annotated[Number, lower_end("difference")] = None
+    high: Annotated[Number, upper_end("difference")] = None
+    t: T = None
+    df: Df = None
+    p: P = None
     cohen_d: Annotated[Number, "The difference over the outcome's pooled SD"] = None
-    d_low: Annotated[Number, "Lower end of d's 95% interval"] = None
-    d_high: Annotated[Number, "Upper end of that interval"] = None
+    d_low: Annotated[Number, lower_end("cohen_d")] = None
+    d_high: Annotated[Number, upper_end("cohen_d")] = None
     student_t: Annotated[
         Number, "The paper's t, or if adjusted ANCOVA's. Ignores pairs and clusters"
     ] = None
@@ -136,7 +138,7 @@ class Balance:
     n: Annotated[Count, "Students with a value"]
     missing: Annotated[Count, "Students with none"]
     mean: Annotated[Number, "Their mean, or the share of them in the category"]
-    sd: Annotated[Size, "Their standard deviation"]
+    sd: Annotated[Size, "The standard deviation"]
     against: Against
     cohen_d: Annotated[Number, "The difference over the pooled SD"]
     p: Annotated[Share, "The difference's two-sided p, allowing for clusters"]

@@ -1,6 +1,6 @@
 """The tables of labels predicted from text."""
 
-from tutorlens.schema.columns import Column, Table
+from tutorlens.schema.columns import Column, Table, lower_end, upper_end
 from tutorlens.schema.inputs import DIALOGUE_ID, STUDENT_ID
 from tutorlens.schema.tables import POSITION
 
@@ -32,8 +32,8 @@ def _percent(name: str, description: str) -> Column:
 
 
 _KAPPA_INTERVAL = (
-    _kappa("kappa_low", "The lower end of kappa's 95% interval"),
-    _kappa("kappa_high", "Its upper end"),
+    _kappa("kappa_low", lower_end("kappa")),
+    _kappa("kappa_high", upper_end("kappa")),
 )
 _MACRO_F1 = _share("macro_f1", "The mean of the labels' F1")
 
@@ -122,7 +122,7 @@ ESTIMATED_LABELS = Table(
 )
 LABEL_RATES = Table(
     "label_rates",
-    "Each label's rate in each condition and in all, corrected for the labeller's errors.",
+    "Each label's rate, corrected for the labeller's errors. One seldom drawn has no interval.",
     (
         _SET,
         _LABEL,
@@ -131,8 +131,8 @@ LABEL_RATES = Table(
         _turns("turns", "Their turns that the draws stand for"),
         _turns("drawn_labels", "Those of them that were drawn and labelled"),
         _percent("percent", "The mean over students of their share of turns with the label"),
-        _percent("low", "The lower end of its 95% interval; null if the label was seldom drawn"),
-        _percent("high", "Its upper end"),
+        _percent("low", lower_end("percent")),
+        _percent("high", upper_end("percent")),
         _METHOD,
     ),
     key=("label_set", "label", "condition"),
@@ -146,10 +146,10 @@ LABEL_DIFFERENCES = Table(
         Column("condition", "text", "One condition", required=True),
         Column("against", "text", "The other", required=True),
         Column("difference", "number", "The first's rate less the other's", "points"),
-        Column("low", "number", "The lower end of its 95% interval", "points"),
-        Column("high", "number", "Its upper end", "points"),
+        Column("low", "number", lower_end("difference"), "points"),
+        Column("high", "number", upper_end("difference"), "points"),
         _share("p", "Two-sided, by CR2"),
-        _share("p_holm", "Adjusted by Holm's method over this table"),
+        _share("p_holm", "`p` adjusted by Holm's method for all the rows of this table"),
         _METHOD,
     ),
     key=("label_set", "label", "condition", "against"),

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Literal, get_args
 
-from tutorlens.schema.columns import Column, Table
+from tutorlens.schema.columns import Column, Table, lower_end, upper_end
 from tutorlens.schema.inputs import STUDENT_ID
 from tutorlens.schema.tables import CORPUS
 
@@ -47,19 +47,19 @@ def _with_interval(column: Column) -> tuple[Column, ...]:
         replace(
             column,
             name=f"{column.name}_{suffix}",
-            description=f"The {end} end of the 95% interval for `{column.name}`",
+            description=end(column.name),
             required=False,
         )
-        for suffix, end in (("low", "lower"), ("high", "upper"))
+        for suffix, end in (("low", lower_end), ("high", upper_end))
     )
     return (column, *ends)
 
 
-_IN_PERCENT = "Where the tests' `max_score` differs, their points are percent of it."
+_IN_PERCENT = "Where `max_score` varies, tests are in percent."
 _TARGET = _text("target", "The column or survey item that is predicted")
 _UNIT = _text("unit", "What one row of data is", Unit)
 _MODEL = _text("model", "The model's file under `models/`, less `.json`")
-_METHOD = _text("method", "How that model was fitted", Method)
+_METHOD = _text("method", "How the model was fitted", Method)
 _TRAIN = _text("train", "The training set")
 _TEST = Column("test", "text", "The test set; null if the model is only cross-validated")
 _KIND = _text("kind", "The experiment's design", Kind)
@@ -119,7 +119,9 @@ COEFFICIENTS = Table(
         _text("predictor", "The parameter"),
         _text("formula", "How it enters, from the table's columns"),
         Column("forced", "boolean", "Whether it was entered before selection", required=True),
-        *_with_interval(Column("b", "number", "Points of the target a unit", required=True)),
+        *_with_interval(
+            Column("b", "number", "Points of the target for each unit of `formula`", required=True)
+        ),
         *_with_interval(Column("beta", "number", "The standardised weight", "SD", required=True)),
         _share("p", "Two-sided p of the weight; null in a shrunk model"),
         _share("stability", "The share of resamples in which it is selected"),
@@ -128,8 +130,7 @@ COEFFICIENTS = Table(
 )
 PREDICTIONS = Table(
     "predictions",
-    "Each student's estimated targets, from the models trained on everyone. "
-    "`observed` is null for those who have no score. " + _IN_PERCENT,
+    "Each student's estimated targets, from the models trained on everyone. " + _IN_PERCENT,
     (
         _TARGET,
         _UNIT,
@@ -138,7 +139,7 @@ PREDICTIONS = Table(
         Column("dialogue_id", "text", "The dialogue, where that is the unit"),
         _MODEL,
         _METHOD,
-        Column("observed", "number", "The target as measured", "points"),
+        Column("observed", "number", "The target as measured, if it was", "points"),
         *_with_interval(Column("estimate", "number", "The target as predicted", "points")),
         _BEATS_CHANCE,
         Column("outside_range", "boolean", "Whether a predictor lies outside its training range"),

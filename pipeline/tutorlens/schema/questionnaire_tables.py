@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from tutorlens.schema.columns import Column, Table
+from tutorlens.schema.columns import Column, Table, lower_end, upper_end
 from tutorlens.schema.effect_tables import (
     ATTRITION,
     BALANCE,
     COMPARISONS,
     CONDITION_MEANS,
     OMNIBUS_TESTS,
+    Df,
     Holm,
     Outcome,
-    TestName,
+    P,
+    T,
+    TestUsed,
 )
 from tutorlens.schema.inputs import STUDENT_ID
 from tutorlens.schema.records import (
@@ -36,28 +39,26 @@ class Learning:
     """Pretest to posttest, for those who took both. In percent where `max_score` varies."""
 
     condition: Annotated[Text, "The condition; null for all conditions together"]
-    n: Annotated[Count, "Pairs of scores"]
-    students: Annotated[
-        Count, "The people behind them, who have a pair for each corpus and occasion"
-    ]
-    clusters: Annotated[Count, "Their classes or teams; a student with none counts as one"]
+    n: Annotated[Count, "Pairs of scores, one for each student, corpus and occasion"]
+    students: Annotated[Count, "The people behind the `n` rows"]
+    clusters: Annotated[Count, "Classes or teams; a student with none counts as one"]
     pretest_mean: Annotated[Number, "Mean pretest"]
     pretest_sd: Annotated[Size, "Its standard deviation"]
     posttest_mean: Annotated[Number, "Mean posttest"]
     posttest_sd: Annotated[Size, "Its standard deviation"]
     change: Annotated[Number, "Mean of posttest less pretest"]
-    low: Annotated[Number, "Lower end of the change's 95% interval"]
-    high: Annotated[Number, "Upper end of that interval"]
-    test: Annotated[TestName, "The test behind the interval and `p`"]
-    t: Annotated[Number, "Its t"]
-    df: Annotated[Size, "Its degrees of freedom"]
-    p: Annotated[Share, "Its two-sided p"]
+    low: Annotated[Number, lower_end("change")]
+    high: Annotated[Number, upper_end("change")]
+    test: TestUsed
+    t: T
+    df: Df
+    p: P
     p_ignoring_clusters: Annotated[Share, "The p for these classes alone, and not for others"]
     cohen_d: Annotated[Number, "The change over the pooled SD of the two tests"]
     improved_percent: Annotated[Size, "Percent of the rows whose score rose"]
     gain: Annotated[Number, "Mean `learning_gain`"]
-    gain_low: Annotated[Number, "Lower end of the gain's 95% interval"]
-    gain_high: Annotated[Number, "Upper end of that interval"]
+    gain_low: Annotated[Number, lower_end("gain")]
+    gain_high: Annotated[Number, upper_end("gain")]
     p_holm: Holm = None
     gain_of_means: Annotated[Number, "The gain from the mean pretest to the mean posttest"] = None
     outcome: Annotated[
@@ -74,10 +75,10 @@ class Correlation:
     condition: Annotated[Name, "The condition"]
     n: Annotated[Count, "Rows of `students` with both values"]
     r: Annotated[Coefficient, "Pearson's r"]
-    low: Annotated[Coefficient, "Lower end of its 95% interval"]
-    high: Annotated[Coefficient, "Upper end of that interval"]
-    test: Annotated[TestName, "The test behind the interval and `p`"]
-    p: Annotated[Share, "Its two-sided p"]
+    low: Annotated[Coefficient, lower_end("r")]
+    high: Annotated[Coefficient, upper_end("r")]
+    test: TestUsed
+    p: P
     pearson_p: Annotated[Share, "The paper's p, which ignores clusters"]
     p_conditions_differ: Annotated[
         Share, "Unadjusted p that r differs among the conditions; null with pairs or clusters"
@@ -114,7 +115,7 @@ class Loading:
 
 @dataclass(frozen=True)
 class Reliability:
-    """Cronbach's alpha of each declared scale, and of each scale that factor analysis found."""
+    """The reliability of each declared scale, and of each that factor analysis found."""
 
     instrument: Annotated[Name, "The questionnaire"]
     scale: Annotated[Name, "The declared scale's column, or `factor_1` and so on"]
@@ -122,8 +123,8 @@ class Reliability:
     items: Annotated[Count, "Items in the scale"]
     n: Annotated[Count, "Forms that answer all of them"]
     alpha: Annotated[Number, "Cronbach's alpha"]
-    low: Annotated[Number, "Lower end of its 95% interval"]
-    high: Annotated[Number, "Upper end of that interval"]
+    low: Annotated[Number, lower_end("alpha")]
+    high: Annotated[Number, upper_end("alpha")]
 
 
 EXCLUSIONS = Table(
