@@ -1,7 +1,7 @@
 """Each corpus day by day: its traffic, recognition and reply times, and the days that stand out."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
 import polars as pl
 
@@ -181,12 +181,43 @@ def _daily_traffic(dialogues: pl.LazyFrame, today: date) -> pl.DataFrame:
     is_unfinished = (pl.col("date") >= today) & (_RATE < _USUAL)
     is_sudden = differs(_RATE.shift()).fill_null(True) | (weekday == 1)
     is_large = differs(_USUAL) & is_sudden & pl.col("is_unlike") & ~is_unfinished
-    return _flagged(days.with_columns(is_unlike=is_unlike), pl.lit(_POISSON_ERROR), is_large)
+    days = _flagged(days.with_columns(is_unlike=is_unlike), pl.lit(_POISSON_ERROR), is_large)
+    return pl.concat([days, _empty_days(days)], how="vertical_relaxed").sort("corpus", "date")
+
+
+def _empty_days(days: pl.DataFrame) -> pl.DataFrame:
+    """The days with no dialogues that follow traffic, where the same weekday nearby is busy."""
+    day, key = pl.col("date"), ["corpus", "date"]
+    known = days.with_columns(
+        first=day.min().over("corpus"),
+        last=day.max().over("corpus"),
+        least=((_LIMIT * _spread(pl.lit(_POISSON_ERROR))) ** 2).over("corpus"),
+    ).filter((pl.len() >= FEWEST_DAYS).over("corpus"))
+    # Three days reach from a Friday to the Monday.
+    later = pl.concat(known.with_columns(day + timedelta(n), after=n) for n in (1, 2, 3))
+    empty = later.unique(key, keep="first").join(days, key, "anti").filter(day < pl.col("last"))
+    weeks = []
+    for n in (-14, -7, 7):
+        then = days.select("corpus", day - timedelta(n), _RATE.alias(str(n)))
+        empty = empty.join(then, key, "left")
+        weeks.append(
+            pl.when((day + timedelta(n)).is_between("first", "last")).then(
+                pl.col(str(n)).fill_null(0)
+            )
+        )
+    # In a corpus's first week, only the day before can show that this one should be busy.
+    alone = pl.when((pl.col("after") == 1) & (day.dt.weekday() <= 5)).then(_RATE).otherwise(0)
+    expected = pl.min_horizontal(_USUAL, pl.min_horizontal(weeks).fill_null(alone))
+    found = empty.filter(expected > pl.col("least"))
+    return found.select(*key, students=0, rate=0.0, usual=_USUAL, unusual=True)
+
+
+def _spread(error: pl.Expr) -> pl.Expr:
+    return pl.max_horizontal(error, _MAD_TO_SD * _GAP.median())
 
 
 def _flagged(days: pl.DataFrame, error: pl.Expr, is_large: pl.Expr) -> pl.DataFrame:
-    spread = pl.max_horizontal(error, _MAD_TO_SD * _GAP.median())
-    unusual = (_LIMIT * spread < _GAP) & is_large & (pl.len() >= FEWEST_DAYS)
+    unusual = (_LIMIT * _spread(error) < _GAP) & is_large & (pl.len() >= FEWEST_DAYS)
     days = days.sort("corpus", "date").with_columns(usual=_NEIGHBOURS_MEDIAN.over("corpus"))
     return days.select(
         "corpus", "date", "students", "rate", "usual", unusual=unusual.over("corpus")
