@@ -36,10 +36,18 @@ def test_the_advice_on_surveys_gets_a_survey_read(study):
 
 def test_an_anonymous_survey_is_not_asked_for_again(study):
     study.configure("instruments: {exit: {items: [q1, q2], low: 1, high: 5}}")
-    study.put("surveys/a.csv", "q1,q2\n4,5\n2,2\n").cli("run")
+    printed = study.put("surveys/a.csv", "q1,q2\n4,5\n2,3\n").cli("run").stdout
+    assert "Are they satisfied? The mean of all exit items is 3.5 on a scale of 1 to 5" in printed
     text = report_of(study.path).text
     assert "needs a student_id on each form" in text
     assert "needs a file under inbox/surveys/" not in text
+
+
+def test_an_anonymous_survey_is_scored_as_a_named_one_is(study):
+    """By Brooke's rule these two forms score 100 and 50."""
+    forms = [{f"sus{n}": best if n % 2 else 6 - best for n in range(1, 11)} for best in (5, 3)]
+    printed = study.put("surveys/a.csv", as_csv(forms)).cli("run").stdout
+    assert "is 75.0 on a scale of 0 to 100" in printed
 
 
 def test_the_suggested_spelling_removes_its_errors_and_no_others(study):

@@ -1,6 +1,6 @@
 """Which scale stands for satisfaction, and where its mean lies on that scale."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
@@ -17,14 +17,23 @@ _AS_MANY = 0.75
 
 def rank_scales(students: pl.DataFrame, settings: Settings) -> list[str]:
     """The columns of the scales that somebody answered, the fittest first."""
+    kept = students.filter(pl.col("exclude").is_null())
+    names = (
+        scale.column for instrument in settings.catalogue.instruments for scale in instrument.scales
+    )
+    answered = (name for name in names if name in students and students[name].count())
+    return ranked({n: kept.drop_nulls(n)["student_id"].n_unique() for n in answered}, settings)
+
+
+def ranked(people: Mapping[str, int], settings: Settings) -> list[str]:
+    """Takes the number of respondents of each scale that has any."""
     scales = [
         scale
         for instrument in settings.catalogue.instruments
         for scale in distinct_scales(instrument)
-        if scale.column in students and students[scale.column].count()
+        if scale.column in people
     ]
-    kept = students.filter(pl.col("exclude").is_null())
-    people = {s.column: kept.drop_nulls(s.column)["student_id"].n_unique() for s in scales}
+    people = {scale.column: people[scale.column] for scale in scales}
     enough, asked = _AS_MANY * max(people.values(), default=0), asked_scale(settings)
 
     def fitness(scale: Scale) -> tuple[float, ...]:

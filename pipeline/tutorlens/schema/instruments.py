@@ -26,6 +26,11 @@ class Scale:
     multiplier: float = 1.0
     offset: float = 0.0
 
+    @property
+    def stretch(self) -> float:
+        """What the mean answer is multiplied by, before the offset is added."""
+        return self.multiplier * (len(self.items) if self.score == "sum" else 1)
+
 
 @dataclass(frozen=True)
 class Instrument:

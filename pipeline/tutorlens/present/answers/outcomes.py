@@ -6,7 +6,13 @@ from tutorlens.analysis.effects.study import OutcomeSummary
 from tutorlens.analysis.questionnaire.learning import has_too_few_classes, is_one_class
 from tutorlens.analysis.questionnaire.left_out import is_clear
 from tutorlens.analysis.questionnaire.results import ConditionResults
-from tutorlens.analysis.satisfaction import BUILT_IN, SATISFACTION, against_midpoint, pooled_mean
+from tutorlens.analysis.satisfaction import (
+    BUILT_IN,
+    SATISFACTION,
+    against_midpoint,
+    pooled_mean,
+    ranked,
+)
 from tutorlens.present.advice import without_scales, without_tests
 from tutorlens.present.answers.effects import confounding, out_of, pooled
 from tutorlens.present.answers.lists import highest_and_lowest
@@ -131,26 +137,21 @@ def satisfaction(facts: Facts, results: ConditionResults) -> Iterator[Answer]:
     question, name = "Are they satisfied?", next(iter(facts.scales), None)
     means = [row for row in results.means if row.outcome == name and row.mean is not None]
     if name is None or not means:
-        if name is None and (why := without_scales(facts)).style == "warning":
+        if name is None and (anonymous := _anonymous(facts, question)):
+            yield anonymous
+        elif name is None and (why := without_scales(facts)).style == "warning":
             yield Answer(question, "The answers could not be read", [why.text], "data", "bad")
         return
     scale = facts.parameters[name]
     low, high = scale.minimum or 0, scale.maximum or 0
-    rating = (
-        f"{number(pooled_mean(means), 1)} on a scale of {significant(low)} to {significant(high)}"
-    )
+    rating = _rating(facts, name, pooled_mean(means))
     place = against_midpoint(means, low, high)
     if name == SATISFACTION:
         headline = f"{place}: {rating}" if place else f"they rate it {rating}"
     else:
         headline = f"{facts.names.title(name)} is {f'{place}: ' if place else ''}{rating}"
     scores = counted(sum(row.n for row in means), "score")
-    details = [
-        f"{scale.description.rstrip('.')} (`{name}`), from {scores}.",
-        *_differences(facts, results, name),
-    ]
-    if name not in BUILT_IN and not facts.settings.report.scale:
-        details.append("It may not measure satisfaction: `report: {scale: NAME}` says which does.")
+    details = [*_source(facts, name, scores), *_differences(facts, results, name)]
 
     def on_scale(end: float | None) -> float | None:
         return None if end is None else min(max(end, low), high)
@@ -161,3 +162,33 @@ def satisfaction(facts: Facts, results: ConditionResults) -> Iterator[Answer]:
     ]
     figures, legend = highest_and_lowest(rows), "Mean, with its 95% interval"
     yield Answer(question, sentence_case(headline), details, "outcomes", None, figures, legend)
+
+
+def _anonymous(facts: Facts, question: str) -> Answer | None:
+    """The answer from forms that give no student a score."""
+    instruments = facts.outcomes.instruments if facts.outcomes else ()
+    found = {one.name: one for instrument in instruments for one in instrument.declared if one.n}
+    if not found:
+        return None
+    name = ranked({name: one.n for name, one in found.items()}, facts.settings)[0]
+    declared = (scale for one in facts.settings.catalogue.instruments for scale in one.scales)
+    scale = next(scale for scale in declared if scale.column == name)
+    rating = _rating(facts, name, (found[name].mean or 0) * scale.stretch + scale.offset)
+    subject = "they rate it" if name == SATISFACTION else f"{facts.names.title(name)} is"
+    details = [
+        *_source(facts, name, counted(found[name].n, "complete form")),
+        "The forms name no student, so they are not compared by condition.",
+    ]
+    return Answer(question, sentence_case(f"{subject} {rating}"), details, "questionnaires")
+
+
+def _rating(facts: Facts, name: str, mean: float) -> str:
+    scale = facts.parameters[name]
+    low, high = (significant(end or 0) for end in (scale.minimum, scale.maximum))
+    return f"{number(mean, 1)} on a scale of {low} to {high}"
+
+
+def _source(facts: Facts, name: str, sample: str) -> Iterator[str]:
+    yield f"{facts.parameters[name].description.rstrip('.')} (`{name}`), from {sample}."
+    if name not in BUILT_IN and not facts.settings.report.scale:
+        yield "It may not measure satisfaction: `report: {scale: NAME}` says which does."
