@@ -177,13 +177,13 @@ def test_chat_logs_by_the_entries_proposed(study):
     assert found == dict.fromkeys(["ann", "bo", "cy", "di", "s1"], CHAT)
 
 
-def test_a_proposal_takes_no_reply_for_the_chat_and_no_prompt_for_the_corpus(study):
+def test_a_proposal_takes_no_reply_for_the_chat_and_no_prompt_or_model_for_the_corpus(study):
     record = {"user_id": "s1", "timestamp": "2026-03-02T10:00:00Z"}
     reply = {"role": "assistant", "content": [{"type": "output_text", "text": "Gravity."}]}
     responses = {
         "session_id": "a",
         "request": {"input": "Why?"},
-        "response": {"output": [{"type": "reasoning", "summary": []}, reply]},
+        "response": {"model": "m-1", "output": [{"type": "reasoning", "summary": []}, reply]},
     }
     messages = {
         "session_id": "b",
@@ -196,6 +196,15 @@ def test_a_proposal_takes_no_reply_for_the_chat_and_no_prompt_for_the_corpus(stu
     }
     said = [("default", "Why?"), ("default", "Gravity.")]
     assert dialogues(delivered(study, files), "corpus", "text") == {"a": said, "b": said}
+
+
+def test_a_wide_file_is_proposed_for_both_its_roster_and_its_scores(study):
+    delivered(study, {"trial.csv": "student_id,class,arm,exam\ns1,7B,hints,12\n"})
+    assert [study.only(name) for name in ("cluster", "condition", "posttest")] == [
+        "7B",
+        "hints",
+        12,
+    ]
 
 
 def test_check_describes_like_files_together_and_counts_each_unknown_label(study):

@@ -18,7 +18,7 @@ class Entry:
     """An entry without its `files`. A column whose header is blank is yet to be named.
 
     `export` names the program that wrote the file, if it is recognised. With `ids_in_path`, the
-    files have no column for the ids that are lacking.
+    files have no column for the ids that are lacking. `also` are more entries for those files.
     """
 
     kind: str
@@ -27,6 +27,7 @@ class Entry:
     values: dict[str, dict[str, str]] = field(default_factory=dict)
     export: str = ""
     ids_in_path: bool = False
+    also: list["Entry"] = field(default_factory=list)
 
 
 def as_yaml(proposals: Mapping[str, Entry | None], catalogue: Catalogue) -> str:
@@ -40,10 +41,11 @@ def as_yaml(proposals: Mapping[str, Entry | None], catalogue: Catalogue) -> str:
     lines = []
     for entries in alike.values():
         for files, entry in _with_patterns(entries, others=proposals.keys() - entries):
-            lines += [
-                f"  - files: {_quoted(files)}",
-                *(f"    {n}" for n in _lines(entry, catalogue)),
-            ]
+            for one in (entry, *entry.also):
+                lines += [
+                    f"  - files: {_quoted(files)}",
+                    *(f"    {n}" for n in _lines(one, catalogue)),
+                ]
     return "\n".join(lines)
 
 

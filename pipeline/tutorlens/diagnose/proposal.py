@@ -44,13 +44,13 @@ _USUAL_NAMES = {
     "tutor_text": "modelcompletion completion tutormessage tutorutterance reply response output",
     "correctness": "correct accuracy outcome grade",
     "certainness": "certainty uncertainty",
-    "corpus": "model version system cohort",
+    "corpus": "version system cohort",
     "annotator": "rater coder labeller labeler judge",
     "task_success": "success completed solved",
     "condition": "group arm treatment",
     "cluster": "class classroom team section",
     "pretest": "pre prescore pretestscore before",
-    "posttest": "post postscore posttestscore after",
+    "posttest": "post postscore posttestscore after exam examscore finalexam",
     "item": "question questionid itemid",
     "max_score": "max outof maximum",
 }
@@ -72,6 +72,8 @@ _TELLING = {
     "dialogues": {"task_success"},
     "students": {"condition", "cluster", "exclude"},
 }
+# One wide file often holds several of these.
+_BY_STUDENT = {"surveys", "tests", "students"}
 
 
 def for_unread(path: Path, name: str, settings: Settings) -> tuple[list[str], Entry | None]:
@@ -90,7 +92,8 @@ def for_unread(path: Path, name: str, settings: Settings) -> tuple[list[str], En
             break
         is_header = expected or block.named_cells or _HEADER_WORDS & {*map(fold, headers)}
         if entry and (entry.export or is_header):
-            entry.settings = ({"records": records} if records else {}) | entry.settings
+            for one in (entry, *entry.also):
+                one.settings = ({"records": records} if records else {}) | one.settings
             return headers, entry
     return headers, None
 
@@ -133,11 +136,19 @@ def _guessed(block: Block, kind: str, catalogue: Catalogue) -> Entry | None:
         name for name in (*HISTORIES, *headers, *nested) if fold(name) not in {"input", "output"}
     ]
     history = next((name for name in usual if _messages(samples, name)), "")
-    kind = kind or ("turns" if history else guess_kind([*headers, *nested], catalogue))
-    if not kind:
-        return None
+    kinds = (
+        [kind] if kind else ["turns"] if history else guess_kinds([*headers, *nested], catalogue)
+    )
+    entries = [_entry(one, fields, [*headers, *nested], history, catalogue) for one in kinds]
+    return replace(entries[0], also=entries[1:]) if entries else None
+
+
+def _entry(
+    kind: str, fields: Fields, headers: Sequence[str], history: str, catalogue: Catalogue
+) -> Entry:
+    """`history` is the header of the records' chats, if they have any."""
     # Beside a chat, `system` is the prompt, and not the name of a system.
-    offered = [h for h in (*headers, *nested) if not history or h.rpartition(".")[2] != "system"]
+    offered = [h for h in headers if not history or h.rpartition(".")[2] != "system"]
     columns = guess_columns(offered, kind, catalogue)
     cells = {n: (fields.get(h) or pa.array([])).unique().to_pylist() for n, h in columns.items()}
     if history and kind == "turns":
@@ -212,10 +223,14 @@ def guess_columns(headers: Sequence[str], kind: str, catalogue: Catalogue) -> di
     return guessed
 
 
-def guess_kind(headers: Sequence[str], catalogue: Catalogue) -> str:
-    """The kind of rows that these headers suggest, or a blank."""
+def guess_kinds(headers: Sequence[str], catalogue: Catalogue) -> list[str]:
+    """The kinds of rows that these headers suggest."""
     items = {item for instrument in catalogue.instruments for item in instrument.items}
-    for kind, telling in {"surveys": items, **_TELLING}.items():
-        if telling.intersection(guess_columns(headers, kind, catalogue)):
-            return kind
-    return "turns" if "text" in guess_columns(headers, "turns", catalogue) else ""
+    kinds = [
+        kind
+        for kind, telling in {"surveys": items, **_TELLING}.items()
+        if telling.intersection(guess_columns(headers, kind, catalogue))
+    ]
+    if not kinds:
+        return ["turns"] if "text" in guess_columns(headers, "turns", catalogue) else []
+    return [kind for kind in kinds if kind in _BY_STUDENT] if kinds[0] in _BY_STUDENT else kinds[:1]
