@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime
+from difflib import get_close_matches
 from zoneinfo import ZoneInfo
 
 UNKNOWN = "-"
@@ -79,6 +80,17 @@ def joined(names: Sequence[str], most: int = 4) -> str:
     """As "a, b and c". Names beyond `most` are counted."""
     shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else [*names]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A question to follow a sentence, if `name` is not known but is close to one that is.
+
+    >>> did_you_mean("Pretst", ["posttest", "pretest"])
+    ' Did you mean `pretest`?'
+    """
+    spelt = {other.casefold(): other for other in known}
+    close = get_close_matches(name.casefold(), spelt, n=1, cutoff=0.75)
+    return f" Did you mean `{spelt[close[0]]}`?" if close and name.casefold() not in spelt else ""
 
 
 def in_words(name: str) -> str:

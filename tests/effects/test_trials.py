@@ -349,6 +349,15 @@ def test_a_condition_in_a_corpus_of_its_own_leaves_the_others_compared_within_th
     ]
 
 
+def test_a_misspelt_baseline_or_covariate_gets_a_guess(tmp_path):
+    settings = "outcomes: {posttest: {baseline: pretst, adjust: [grdae]}}"
+    results = analysed(tmp_path, two_arms(20, pretest=range(20), Grade=7), settings)
+    assert "Did you mean `pretest`?" in notes_of(results)
+    assert "Did you mean `pretest`?" in Folder(tmp_path).cli("status").stdout
+    said = Folder(tmp_path).cli("check").stdout
+    assert "`grdae`, which none of these files has. Did you mean `Grade`?" in said
+
+
 def test_a_test_given_once_is_not_said_to_be_adjusted_for_the_occasion(tmp_path):
     weeks = [two_arms(20, occasion=1, quiz=range(20)), two_arms(20, occasion=2, seed=1)]
     outcomes = analysed(tmp_path, pd.concat(weeks), "outcomes: {quiz: {}}").outcomes

@@ -181,6 +181,7 @@ def test_a_pair_that_cannot_be_adjusted_stays_in_the_opening_and_is_named(tmp_pa
     assert len(first.facts) == 3
     assert "Adjusted for pretest." in first.details
     assert "could be held fixed in arm2 vs control and arm2 vs arm1." in " ".join(first.details)
+    assert notes_of(facts.outcomes.conditions).count("`pretest`") == 1
     assert "Only students in arm1 and control have both." in learning(facts).details
     assert "Conditions differ on posttest: arm2 above" in learning(facts).details[-1]
 

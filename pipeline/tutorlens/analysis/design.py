@@ -11,7 +11,7 @@ from tutorlens.analysis.frame import TESTS, Rows
 from tutorlens.analysis.notes import FEWEST_TO_QUOTE, Note
 from tutorlens.schema.outcomes import Outcome
 from tutorlens.stats.distributions import Codes, Flags, Floats, varies
-from tutorlens.wording import counted
+from tutorlens.wording import counted, did_you_mean
 
 # Every category is a column of the model. These keep a fit within a gigabyte or so.
 _MOST_CATEGORIES = 500
@@ -68,9 +68,9 @@ def design_of(rows: Rows, outcome: Outcome, used: Flags) -> Design:
             notes.extend(_gaps(rows, outcome, found, used))
         # The posttest has a pretest as its baseline unasked, and many studies have none.
         elif name in (shared, *outcome.adjust) or (name, outcome.name) != TESTS:
-            notes.append(
-                Note("declined", f"`{outcome.name}` is not adjusted for `{name}`: {reason}.")
-            )
+            filled = [other for other in rows.table if rows.table[other].notna().any()]
+            text = f"`{outcome.name}` is not adjusted for `{name}`: {reason}."
+            notes.append(Note("declined", text + did_you_mean(name, filled)))
     return Design(
         baselines=tuple(found for found in usable if found.name in baselines),
         adjust=tuple(found for found in usable if found.name not in baselines),
@@ -176,4 +176,4 @@ def _gaps(rows: Rows, outcome: Outcome, found: Covariate, used: Flags) -> Iterat
         text = (
             f"`{name}` is missing in {missing / used.sum():.0%} of the rows with `{outcome.name}`."
         )
-        yield Note("warning", f"{text} They stay in, but are not adjusted for it.")
+        yield Note("warning", f"{text} They stay in, but are not adjusted for it.", (name,))

@@ -10,7 +10,7 @@ from tutorlens.clean.typed import ADDED_COLUMNS, Typed
 from tutorlens.schema.names import fold
 from tutorlens.schema.outcomes import Outcome
 from tutorlens.settings import Settings
-from tutorlens.wording import counted
+from tutorlens.wording import counted, did_you_mean
 
 _REREAD = "A file that has left the inbox is not read again for a new column."
 
@@ -54,9 +54,11 @@ def _unfilled_columns(
         use = "listed under `carry`" if fold(name) in carry else "named as a covariate"
         cells = roster[name].drop_nulls()
         if cells.is_empty():
+            filled = [c.name for table in (occasions, roster) for c in table if c.count()]
+            guess = did_you_mean(name, filled) or " `tutorlens check` lists their headers."
             cause = (
-                "none has that column. To read it from a file of tests or surveys, list that file "
-                f"under `sources` with `kind: students` too. {_REREAD}"
+                f"none has that column.{guess} To read it from a file of tests or surveys, "
+                f"list that file under `sources` with `kind: students` too. {_REREAD}"
             )
         elif is_missing(cells).all():
             cause = "its cells are all blank."

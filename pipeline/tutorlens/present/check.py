@@ -9,7 +9,7 @@ from tabulate import tabulate
 from tutorlens.diagnose.entries import as_yaml
 from tutorlens.diagnose.inspection import Flaw, Inspection, ReadAs
 from tutorlens.schema.tables import Catalogue
-from tutorlens.wording import counted, where_in
+from tutorlens.wording import counted, did_you_mean, where_in
 
 _SHOWN_NAMES, _SHOWN_CELLS, _SHOWN_HEADERS, _CELL_WIDTH = 3, 8, 100, 32
 
@@ -24,11 +24,21 @@ def paragraphs(files: list[Inspection], catalogue: Catalogue) -> Iterator[str]:
     yield from ("\n".join(_described(group)) for group in alike.values())
     if problems := "\n".join(_problems(files)):
         yield problems
+    yield from _misspelt(files, catalogue)
     if entries := as_yaml({file.name: file.proposed for file in files}, catalogue):
         yield "Guessed from the first rows. Check it, and paste it into study.yaml:"
         yield f"sources:\n{entries}"
     flawed = f"{sum(not file.is_sound for file in files):,} with problems"
     yield f"{counted(len(files), 'file')}, {flawed}. Conflicts between files show only in a build."
+
+
+def _misspelt(files: list[Inspection], catalogue: Catalogue) -> Iterator[str]:
+    """The roster columns that the settings name, where a file has only a similar header."""
+    taken = {name for file in files for reading in file.readings for name in reading.taken}
+    headers = {*taken, *(_short(header) for file in files for header in file.unused)}
+    for name in catalogue.carried:
+        if guess := did_you_mean(name, headers):
+            yield f"study.yaml names `{name}`, which none of these files has.{guess}"
 
 
 def _described(group: list[Inspection]) -> Iterator[str]:

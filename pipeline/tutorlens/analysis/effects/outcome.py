@@ -132,7 +132,7 @@ def add_outcome(
     if _changed_condition(effects, groups, name) or len(groups.rows.keys() - set(NOT_ASSIGNED)) < 2:
         return
     design = design_of(rows, outcome, used)
-    effects.notes.extend(design.notes)
+    left_out: set[str] = set()
     for place, baselines in enumerate([(one,) for one in design.baselines] or [()]):
         covariates = (*baselines, *design.adjust)
         kept = complete(covariates, used) if outcome.missing == "listwise" else used
@@ -140,6 +140,9 @@ def add_outcome(
         groups = Groups.by_condition(rows, kept).reversed()
         question = Question(name, family, (*covariates, occasion), outcome.model == "mixed")
         models = effects.add_pooled(groups, question, covariate(rows, "corpus"))
+        left_out |= {
+            c.name for c in covariates for m in models.values() if not m.question.holds(c.name)
+        }
         if models and in_full and place == 0:
             estimable = min(
                 (model.question for model in models.values()), key=lambda q: len(q.covariates)
@@ -147,6 +150,8 @@ def add_outcome(
             effects.comparisons.extend(_by_occasion(effects, groups, estimable, occasion))
             for moderator in outcome.moderators:
                 _add_moderator(effects, groups, estimable, covariate(rows, moderator, kept))
+    # A covariate that had to be left out has its own warning.
+    effects.notes.extend(note for note in design.notes if left_out.isdisjoint(note.items))
 
 
 def on_occasions_of(rows: Rows, name: str) -> Flags:
