@@ -103,10 +103,10 @@ class Airflow(Client):
     def get(self, path, **params):
         return wait_for(lambda: self.call("GET", path, params=params), path)
 
-    def trigger(self, conf=None):
+    def trigger(self, conf=None, note=None):
         """Starts an undated nightly run, and gives its id."""
         run_id = f"test_{datetime.now(UTC):%H%M%S%f}"
-        body = {"dag_run_id": run_id, "logical_date": None, "conf": conf or {}}
+        body = {"dag_run_id": run_id, "logical_date": None, "conf": conf or {}, "note": note}
         wait_for(
             lambda: (
                 run_id in self.runs(NIGHTLY)

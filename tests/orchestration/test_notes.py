@@ -11,7 +11,7 @@ from airflow_runs import log_with_a_busy_day
 from studies import student_turns
 from tutorlens import steps
 from tutorlens.orchestration import messages
-from tutorlens.orchestration.note_text import MOST_CHARACTERS, as_note, with_path
+from tutorlens.orchestration.note_text import MOST_CHARACTERS, above_typed, as_note, with_path
 from tutorlens.store.study import Study
 
 
@@ -35,6 +35,17 @@ def test_a_note_fits_and_is_cut_only_between_sentences(sentences_by_line):
         assert len(note) >= MOST_CHARACTERS - len(sentence)
     for number, line in enumerate(kept):
         assert line.replace(f" {sentence}", "") == f"Line {number}."
+
+
+def test_what_a_person_typed_outlasts_every_later_note_and_is_never_cut():
+    note = above_typed("Read 3 rows.\n- Next.", "Read 3 rows.\nAsk Ann", is_typed=True)
+    assert note == "Read 3 rows.\n- Next.\n\nKept from your edit:\n\nAsk Ann"
+    assert above_typed("Done.", note, is_typed=False) == "Done.\n\nKept from your edit:\n\nAsk Ann"
+    assert above_typed("Done.", "Read 3 rows.", is_typed=False) == "Done."
+    for size in (900, 970):
+        note = above_typed(as_note(["A long line. " * 99]), "x" * size, is_typed=True)
+        note = above_typed("Done.", note, is_typed=False)
+        assert (note.count("x"), len(note) <= MOST_CHARACTERS) == (size, True)
 
 
 @pytest.mark.parametrize("command", ["forget STUDY --file", "forget --file"])

@@ -69,8 +69,8 @@ class Local:
     airflow: Airflow
     password: str
 
-    def run(self, conf=None):
-        run_id = self.airflow.trigger(conf)
+    def run(self, conf=None, note=None):
+        run_id = self.airflow.trigger(conf, note)
         self.airflow.settle()
         return run_id
 
@@ -79,6 +79,11 @@ class Local:
         page.fill("input[name=password]", self.password)
         page.click("button[type=submit]")
         page.wait_for_url(lambda url: "/auth/" not in url)
+
+    def open_run(self, page, run_id):
+        page.goto(self.airflow.url)
+        self.log_in(page)
+        page.goto(f"{self.airflow.url}/dags/{NIGHTLY}/runs/{run_id}")
 
     def arrival_card(self):
         report = (self.study / "report/index.html").read_text()
@@ -358,7 +363,7 @@ def test_from_and_to_recompute_and_a_new_title_reaches_the_report_without_traini
     assert airflow.trainings() == trainings
 
 
-def test_a_red_run_gives_its_reason_and_goes_green_once_mended_and_cleared(settled, settings):
+def test_a_red_run_gives_its_reason_and_goes_green_once_mended_and_cleared(settled, settings, page):
     airflow, sound = settled.airflow, settings.read_text()
     mistake = "{files: turns/2026-02-02.csv, kind: turns, columns: {dialogue_id: turn}}"
     add_settings(settled.study, f"sources: [{mistake}]")
@@ -368,12 +373,27 @@ def test_a_red_run_gives_its_reason_and_goes_green_once_mended_and_cleared(settl
     assert "`validate` failed. Nothing was published" in run["note"]
     assert f"`tutorlens forget {shlex.quote(str(settled.study))} --file PATH`" in run["note"]
     assert "Nothing was published" in settled.arrival_card()
+    settled.open_run(page, run_id)
+    expect(page.get_by_text("Nothing was published").first).to_be_visible()
 
     settings.write_text(sound)
     airflow.clear(NIGHTLY, run_id, "validate")
     run = airflow.runs(NIGHTLY)[run_id]
     assert (run["state"], "failed" in run["note"] + settled.arrival_card()) == ("success", False)
     assert run["note"].startswith("Nothing new")
+
+
+def test_a_typed_note_is_kept_under_the_runs_own(settled, page):
+    airflow, run_id = settled.airflow, settled.run(note="Ann asked for this")
+    note = airflow.runs(NIGHTLY)[run_id]["note"]
+    assert (note.startswith("Nothing new"), note.endswith("Ann asked for this")) == (True, True)
+    edited = {"note": f"Bo looked at it\n{note}"}
+    airflow.call("PATCH", f"dags/{NIGHTLY}/dagRuns/{run_id}", json=edited)
+    airflow.clear(NIGHTLY, run_id, "publish")
+    note = airflow.runs(NIGHTLY)[run_id]["note"]
+    assert [note.count(words) for words in ("Nothing new", "Ann asked", "Bo looked")] == [1, 1, 1]
+    settled.open_run(page, run_id)
+    expect(page.get_by_text("Nothing new").first).to_be_visible()
 
 
 def test_a_killed_task_still_reaches_the_note_and_the_report(settled, settings):

@@ -46,7 +46,8 @@ def refresh(has_failed: bool = False) -> None:
     """Write the note, with failures first. A task that was killed has left no reason."""
     failures = _of_all_tasks(_FAILURE) or [_UNEXPLAINED] * has_failed
     lines = [line for text in _of_all_tasks(_SAID) for line in text.splitlines()]
-    first, *others = [*failures, *lines] or [""]
+    # An empty note would delete what a person typed.
+    first, *others = [*failures, *lines] or ["Started again."]
     if REPORT_LINK in others:
         # The run's page shows only the note's first line.
         first, others = f"{first} {REPORT_LINK}", [line for line in others if line != REPORT_LINK]

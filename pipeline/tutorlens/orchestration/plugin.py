@@ -1,10 +1,15 @@
 """The report's place in Airflow's menu. Airflow finds this through the package's entry point."""
 
+import sys
 from typing import Any
 
 from airflow.plugins_manager import AirflowPlugin
 
 from tutorlens.orchestration import REPORT_ROUTE
+
+# Where Airflow's own tables are not loaded, as in a task, no note is saved.
+if "airflow.models.dagrun" in sys.modules:
+    from tutorlens.orchestration import typed_notes  # noqa: F401
 
 
 async def _serve(*request: Any) -> None:
