@@ -29,12 +29,10 @@ def above_typed(new: str, old: str, is_typed: bool) -> str:
 
     If the old one `is_typed`, a person saved it last, and any line of it may be theirs.
     """
-    if is_typed:
-        said = {line.removeprefix("- ") for line in new.splitlines()}
-        lines = old.replace(_TYPED, "\n").splitlines()
-        typed = "\n".join(line for line in lines if line.removeprefix("- ") not in said).strip()
-    else:
-        typed = old.partition(_TYPED)[2]
+    theirs = old.replace(_TYPED, "\n") if is_typed else old.partition(_TYPED)[2]
+    said = {line.removeprefix("- ") for line in new.splitlines()}
+    kept = (line for line in theirs.splitlines() if line.removeprefix("- ") not in said)
+    typed = "\n".join(kept).strip()
     if not typed:
         return new
     note = as_note(new.split(_BULLET), MOST_CHARACTERS - len(_TYPED + typed))
