@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from airflow_runs import log_with_a_busy_day
 from browsers import chromium, firefox
 from pages import SCRIPT, hostile_study
 from studies import Folder, as_csv
@@ -31,6 +32,8 @@ COLLISIONS = """[...document.querySelectorAll('svg.plot, svg.range')].flatMap(sv
         .filter(([, b]) => a.right > b.left && b.right > a.left)
         .filter(([, b]) => a.bottom > b.top + 2 && b.bottom > a.top + 2)
         .map(([other]) => [text, other])) })"""
+ARRIVAL = """[...document.querySelectorAll('.answer')].filter(it => /last night/.test(it.innerText))
+    .flatMap(it => [it.innerText, getComputedStyle(it.querySelector(".sign")).backgroundColor])"""
 UNLABELLED = """[...document.querySelectorAll('td:not(:first-child)')]
     .filter(it => it.checkVisibility() && !it.closest('table').tHead.checkVisibility())
     .filter(it => getComputedStyle(it, '::before').content == 'none').map(it => it.innerText)"""
@@ -97,6 +100,36 @@ def test_nothing_is_cut_off_or_overprinted_on_any_screen_or_on_paper(browser, re
         for check in (OUT_OF_SIGHT, COLLISIONS, UNLABELLED):
             faults += [(width, fault) for fault in browser.evaluate(check)]
     assert not faults, "\n".join(map(str, faults))
+
+
+@pytest.mark.parametrize("report", ["trial_demo"], indirect=True)
+def test_a_trials_effect_is_on_the_first_screen(browser, report):
+    browser.resize(DESKTOP)
+    browser.open(report)
+    first = "document.querySelector('.answer')"
+    assert browser.evaluate(f"{first}.innerText").startswith("Do the conditions differ on")
+    assert browser.evaluate(f"{first}.getBoundingClientRect().top < innerHeight / 2")
+
+
+@pytest.mark.parametrize("report", ["itspoke_demo"], indirect=True)
+def test_a_question_about_satisfaction_leads_to_satisfaction(browser, report):
+    browser.open(report)
+    browser.evaluate("[...document.links].find(a => /predicts satisf/.test(a.innerText)).click()")
+    assert browser.evaluate("document.querySelector(':target').checkVisibility()")
+    heading = browser.evaluate("document.querySelector(':target').innerText").splitlines()[0]
+    assert ("satisfaction" in heading.lower(), "posttest" in heading) == (True, False)
+
+
+def test_a_log_sent_again_changes_the_arrival_cards_words_and_colour(browser, study):
+    log, seen = log_with_a_busy_day("a"), []
+    for name in ("a", "again"):
+        study.put(f"turns/{name}.csv", log).build()
+        browser.open(steps.report(Study(study.path)))
+        seen.append(browser.evaluate(ARRIVAL))
+    (new, green), (again, other) = seen
+    assert ("Yes: 170 new dialogues" in new, "No new dialogues" in again) == (True, True)
+    assert green != other
+    assert "The latest data is unusual: traffic in a" in browser.evaluate("document.body.innerText")
 
 
 @pytest.mark.parametrize("report", ["hostile"], indirect=True)
