@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from tutorlens.analysis import paradise
 from tutorlens.schema.tables import ANSWERS, SCORES
 from tutorlens.settings import parse_settings
 from tutorlens.steps.training import analyse
@@ -57,3 +58,11 @@ def trained(folder, rows, **more):
     made = snapshot(folder, rows, **more)
     analyse(made, "fit")
     return made
+
+
+def model(made, name):
+    return paradise.Model.load(made.folder / "models" / f"{name}.json")
+
+
+def predictions(made, target):
+    return made.table("predictions").query("target == @target").set_index("student_id")
