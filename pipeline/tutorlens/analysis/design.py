@@ -68,7 +68,7 @@ def design_of(rows: Rows, outcome: Outcome, used: Flags) -> Design:
             notes.extend(_gaps(rows, outcome, found, used))
         # The posttest has a pretest as its baseline unasked, and many studies have none.
         elif name in (shared, *outcome.adjust) or (name, outcome.name) != TESTS:
-            filled = [other for other in rows.table if rows.table[other].notna().any()]
+            filled = [other for other in rows.table.columns if rows.table[other].notna().any()]
             text = f"`{outcome.name}` is not adjusted for `{name}`: {reason}."
             notes.append(Note("declined", text + did_you_mean(name, filled)))
     return Design(

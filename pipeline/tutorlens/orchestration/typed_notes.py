@@ -16,7 +16,7 @@ from tutorlens.orchestration.note_text import above_typed
 def _keep_typed(mapper: Any, connection: Any, note: DagRunNote) -> None:
     # Airflow stores a task's note with no user.
     if note.user_id is None and note.dag_run.dag_id in {NIGHTLY, MODELS}:
-        cells = inspect(note).attrs
+        cells: Any = inspect(note).attrs
         old, author = (
             next(iter(c.history.non_added()), None) for c in (cells.content, cells.user_id)
         )
