@@ -85,6 +85,18 @@ def test_they_are_problems_in_opendocument_too(study):
     assert study.reasons().count("no stored value") == 3
 
 
+def test_an_opendocument_cell_far_from_the_table_is_refused_but_empty_rows_are_not(study):
+    def repeated(cell):
+        opening = '</table:table-row><table:table-row table:number-rows-repeated="1000000">'
+        return f'{opening}<table:table-cell table:number-columns-repeated="90" {cell}/>'
+
+    filled = 'office:value-type="float" office:value="1"'
+    study.put("tests/far.ods", ods(repeated(""), f"<table:table-cell {filled}/>" * 90))
+    study.put("tests/full.ods", ods(repeated(filled))).put("tests/sound.ods", ods(repeated("")))
+    assert study.build().only("pretest") == 12.5
+    assert study.reasons().count("so far from the others") == 2
+
+
 def test_a_duration_has_its_own_unit(new_study):
     study = new_study("""
         measures: [latency]

@@ -1,12 +1,20 @@
-"""A look through an .ods file's XML, for the formulas that its reader would take for blanks."""
+"""A look through an .ods file's XML, for what its reader would miss or run out of memory on."""
 
 import io
 import re
 import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 
 from tutorlens.clean.unread import UNCALCULATED
-from tutorlens.readers.formats.xlsx_mending import rewritten, runs_of, words_in
+from tutorlens.readers.blocks import UnreadableError
+from tutorlens.readers.formats.xlsx_mending import (
+    TOO_SPARSE,
+    is_too_sparse,
+    rewritten,
+    runs_of,
+    words_in,
+)
 
 _SHEETS = "content.xml"
 _CELL = re.compile(
@@ -14,6 +22,11 @@ _CELL = re.compile(
     rb"(?:/>|>((?:[^<]|<(?!/?table:table-cell))*+)</table:table-cell>)"
 )
 _ATTRIBUTE = re.compile(rb"""([\w:.-]+)\s*=\s*("[^"]*"|'[^']*')""")
+_OPENING = re.compile(rb"(?=<table:table(?:-row)?[\s>])")
+_ROWS, _COLUMNS = (
+    re.compile(rb"""number-%s-repeated\s*=\s*["'](\d{1,18})""" % name)
+    for name in (b"rows", b"columns")
+)
 _COMMENT = re.compile(rb"<office:annotation.*</office:annotation>", re.DOTALL)
 _VALUES = [b"office:%svalue" % kind for kind in (b"", b"string-", b"date-", b"time-", b"boolean-")]
 
@@ -23,10 +36,36 @@ def mended(path: Path) -> io.BytesIO | None:
     if not zipfile.is_zipfile(path):
         return None
     with zipfile.ZipFile(path) as book:
-        runs = runs_of(book, _SHEETS, b"row>") if _SHEETS in book.namelist() else ()
-        if all(_mended_rows(run) == run for run in runs):
+        if _SHEETS not in book.namelist():
+            return None
+        if is_too_sparse(*_extent(runs_of(book, _SHEETS, b"row>"))):
+            raise UnreadableError(TOO_SPARSE)
+        if all(_mended_rows(run) == run for run in runs_of(book, _SHEETS, b"row>")):
             return None
         return rewritten(book, [_SHEETS], _mended_rows)
+
+
+def _extent(runs: Iterable[bytes]) -> tuple[int, int]:
+    """The places in the rectangles around all sheets' filled cells, and the cells written out.
+
+    One element may stand for a million like rows, as it does for the empty ones below a table.
+    """
+    places = cells = row = height = width = 0
+    for part in (part for run in runs for part in _OPENING.split(run)):
+        if part.startswith(b"<table:table-row"):
+            row += _count(_ROWS, part, 1)
+        elif _OPENING.match(part):
+            places, row, height, width = places + height * width, 0, 0, 0
+        if (last := max(part.rfind(b"office:value"), part.rfind(b"table:formula"))) >= 0:
+            filled = part[: part.find(b">", last)]
+            written = filled.count(b"table-cell") - filled.count(b"table-cell>")
+            cells += written
+            height, width = row, max(width, _count(_COLUMNS, filled, written))
+    return places + height * width, cells
+
+
+def _count(repeats: re.Pattern[bytes], xml: bytes, elements: int) -> int:
+    return elements + sum(int(times) - 1 for times in repeats.findall(xml))
 
 
 def _mended_rows(run: bytes) -> bytes:

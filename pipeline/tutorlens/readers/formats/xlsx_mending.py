@@ -14,7 +14,7 @@ from tutorlens.schema.limits import ROW_BYTES
 
 # The reader keeps room for every place in the rectangle around a sheet's cells.
 _EMPTY_PLACES = 10_000_000
-_TOO_SPARSE = (
+TOO_SPARSE = (
     f"a sheet has a cell so far from the others that it spans over {_EMPTY_PLACES:,} empty ones. "
     "Delete the rows and columns beyond the table"
 )
@@ -44,7 +44,7 @@ def mended(path: Path) -> io.BytesIO | None:
         copy = rewritten(book, sheets, partial(_CELL.sub, mend))
     with zipfile.ZipFile(copy) as new:
         if any(_survey(runs_of(new, name, b"row>"))[0] for name in sheets):
-            raise UnreadableError(_TOO_SPARSE)
+            raise UnreadableError(TOO_SPARSE)
     copy.seek(0)
     return copy
 
@@ -88,7 +88,11 @@ def _survey(runs: Iterator[bytes]) -> tuple[bool, bool]:
             height = max(height, int(places[-1][1]))
             width = max(width, *map(_column_number, {letters for letters, _ in places}))
         lacks_value = lacks_value or bool(_FORMULA.search(run) and _MAY_LACK_VALUE.search(run))
-    return height * width - cells > max(_EMPTY_PLACES, 10 * cells), lacks_value
+    return is_too_sparse(height * width, cells), lacks_value
+
+
+def is_too_sparse(places: int, cells: int) -> bool:
+    return places - cells > max(_EMPTY_PLACES, 10 * cells)
 
 
 def _column_number(letters: bytes) -> int:
