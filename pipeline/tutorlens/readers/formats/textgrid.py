@@ -36,6 +36,6 @@ def read(path: Path, options: ReadOptions) -> Iterator[Block]:
         raise UnreadableError(_NOT_WHOLE) from None
     # The library reads a file that is cut off as far as it goes.
     sizes = [str(len(tier["entries"])) for tier in spoken]
-    if len(tiers) != int(declared[1]) or sizes != _INTERVALS.findall(content):
+    if str(len(tiers)) != declared[1] or sizes != _INTERVALS.findall(content):
         raise UnreadableError(_NOT_WHOLE)
     yield block_of_segments("TextGrid, numbered by interval", segments, "turns")
