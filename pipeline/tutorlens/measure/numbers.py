@@ -79,7 +79,12 @@ def is_number_word(word: str, language: str) -> bool:
 
 
 def with_stops(words: Words) -> list[list[str]]:
-    """Each text's words, with a comma after those that punctuation follows, for `in_digits`."""
+    """Each text's words, with a comma after those that punctuation follows, for `in_digits`.
+
+    >>> from tutorlens.measure.words import split_words
+    >>> with_stops(split_words(pl.Series(["Twenty-one. Two"])))
+    [['twenty', 'one,', 'two']]
+    """
     sentences, starts = words.sentences(), words.starts()
     ends = np.cumsum(pl.Series(words.words).list.len().to_numpy()[words.pieces], dtype=np.int64)
     is_stop = words.written.str.contains(_ENDS_WITH_STOP).to_numpy()[words.pieces]
