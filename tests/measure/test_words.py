@@ -1,12 +1,12 @@
 import unicodedata
 
 import jiwer
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tutorlens.measure import recognition
 from tutorlens.measure.concepts import concept_errors
 from tutorlens.measure.recognition import word_errors
 from tutorlens.measure.words import split_words
@@ -67,15 +67,42 @@ def test_edits_are_split_as_jiwer_splits_them(pairs):
         (o.hits + o.substitutions + o.deletions, o.substitutions, o.deletions, o.insertions)
         for o in map(jiwer.process_words, said, heard)
     ]
-    assert word_errors(pl.Series(said), pl.Series(heard)).drop("words").rows() == expected
+    assert word_errors(pl.Series(said), pl.Series(heard)).rows() == expected
 
 
-@pytest.mark.parametrize("characters", [200_000, 50_000])
-def test_a_vocabulary_of_any_size_is_aligned(monkeypatch, characters):
-    monkeypatch.setattr(recognition, "_CHARACTERS", characters)
-    said = pl.Series([f"a{n} b{n}" for n in range(40_000)])
-    heard = pl.Series([f"a{n} b{n + 1}" for n in range(40_000)])
-    assert word_errors(said, heard).drop("words").unique().rows() == [(2, 1, 0, 0)]
+@pytest.mark.parametrize("length", [63, 64, 65, 128, 129, 400, 1000, 1001, 3000])
+def test_long_turns_full_of_ties_are_split_as_jiwer_splits_them(length):
+    random = np.random.default_rng(length)
+    said, heard = (
+        [" ".join(random.choice(list("abcd"), size)) for size in sizes]
+        for sizes in ([length] * 6, [length, length, length - 1, length // 2, 5, length - 30])
+    )
+    expected = [
+        (o.substitutions, o.deletions, o.insertions) for o in map(jiwer.process_words, said, heard)
+    ]
+    assert word_errors(pl.Series(said), pl.Series(heard)).drop("reference_words").rows() == expected
+
+
+@given(st.lists(st.text("ab!ÿ \t\n", max_size=30), max_size=20))
+def test_texts_are_cut_where_python_cuts_them(texts):
+    found = split_words(pl.Series(texts, dtype=pl.String))
+    assert found.written.gather(found.pieces).to_list() == " ".join(texts).split()
+    assert np.diff(found.offsets).tolist() == [len(text.split()) for text in texts]
+    assert found.written.is_unique().all()
+
+
+def test_long_words_with_the_same_hash_are_told_apart():
+    # A Thue-Morse word and its mirror image collide under every polynomial hash of 64 bits.
+    one, other = (
+        "".join(letters[at.bit_count() % 2] for at in range(2048)) for letters in ("ab", "ba")
+    )
+    assert word_errors(pl.Series([one]), pl.Series([other])).row(0) == (1, 1, 0, 0)
+
+
+def test_a_vocabulary_that_outgrows_the_first_table_is_aligned():
+    said = pl.Series([f"a{n} b{n}" for n in range(70_000)])
+    heard = pl.Series([f"a{n} b{n + 1}" for n in range(70_000)])
+    assert word_errors(said, heard).unique().rows() == [(2, 1, 0, 0)]
 
 
 @pytest.mark.parametrize(

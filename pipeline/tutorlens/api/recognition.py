@@ -83,7 +83,7 @@ def word_errors(
 
 
 def _count(said: pl.Series, heard: pl.Series, rules: WordSettings) -> pl.DataFrame:
-    counts = recognition.word_errors(said, heard, rules).select(recognition.WORD_ERRORS)
+    counts = recognition.word_errors(said, heard, rules)
     scored = said.is_not_null()
     if counts["reference_words"].filter(scored).has_nulls():
         raise TutorlensError(f"A text is over {recognition.WORD_LIMITS}: split it.")

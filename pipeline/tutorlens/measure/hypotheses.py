@@ -161,7 +161,7 @@ def _owners(
 
 def _pieces(heard: Words, owners: NDArray[np.int64]) -> Iterator[tuple[int, str]]:
     """Each turn's pieces as they were written. One that spans two turns gives its bare words."""
-    written = heard.written.gather(heard.pieces).str.strip_chars().to_list()
+    written = heard.written.gather(heard.pieces).to_list()
     rest = iter(owners.tolist())
     for piece, words in zip(written, heard.words.take(heard.pieces).to_pylist(), strict=True):
         turns = [next(rest) for _ in words]

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 import pyarrow as pa
-from numpy.typing import NDArray
 
+from tutorlens.measure import kernels
 from tutorlens.measure.words import Words
 
 # The question marks of most scripts. In `page?id=3` the mark is part of an address.
@@ -17,8 +17,8 @@ def mark_interaction(rows: pl.DataFrame, words: Words, idle_minutes: float) -> p
     """The rows, with whether each turn `asks` and `repeats`, its `uptake` and its `reply_seconds`.
 
     Takes each dialogue's rows together and in order, with their number of `words` (null for a row
-    without text), and the words themselves. Uptake is the word overlap that Demszky and others
-    (ACL 2021) compare with experts' ratings.
+    without text), and the words themselves, which other texts may follow. Uptake is the word
+    overlap that Demszky and others (ACL 2021) compare with experts' ratings.
 
     >>> from tutorlens.measure.words import split_words
     >>> texts = pl.Series(["It falls, it drops.", "Why does it fall?"])
@@ -33,13 +33,12 @@ def mark_interaction(rows: pl.DataFrame, words: Words, idle_minutes: float) -> p
     has_words = pl.col("words").is_not_null()
     answers_words = replies & (speaker == "tutor") & has_words & (pl.col("words").shift() > 0)
     places = rows.select(answers_words).to_series().arg_true().to_numpy().astype(np.intp)
-    said, vocabulary = _numbered(words)
     uptake = np.full(rows.height, np.nan)
-    uptake[places] = _shares_used(said.take(places - 1), said.take(places), vocabulary)
-    marks = words.written.str.contains(_QUESTION_MARK).to_numpy().view(np.uint8)
+    uptake[places] = kernels.shares_used(*words.numbered, places - 1, places)
+    marks = words.written.str.contains(_QUESTION_MARK).to_numpy()
     return rows.with_columns(
-        asks=pl.when(has_words).then(pl.Series(words.totals(marks) > 0)),
-        repeats=pl.when(has_words).then(_repeats(rows, said)),
+        asks=pl.when(has_words).then(pl.Series(words.totals(marks)[: rows.height] > 0)),
+        repeats=pl.when(has_words).then(_repeats(rows, words)),
         uptake=pl.Series(uptake, nan_to_null=True),
         reply_seconds=pl.when(replies).then(_wait(idle_minutes)),
     )
@@ -67,37 +66,7 @@ def _exact_sum(marks: str) -> pl.Expr:
     return pl.sum(marks) if marks in _FLAGS else (pl.col(marks) * 2**36).round().sum() / 2**36
 
 
-def _numbered(words: Words) -> tuple[pa.LargeListArray, int]:
-    """Each text as a list of its words' numbers, and how many numbers there are."""
-    encoded = words.words.flatten().dictionary_encode()
-    by_piece = pa.LargeListArray.from_arrays(words.words.offsets, encoded.indices)
-    numbers = by_piece.take(words.pieces).flatten()
-    return pa.LargeListArray.from_arrays(words.starts(), numbers), len(encoded.dictionary)
-
-
-def _shares_used(
-    said: pa.LargeListArray, replies: pa.LargeListArray, vocabulary: int
-) -> NDArray[np.float64]:
-    """For each text, the share of its distinct words that its reply has."""
-    # Numbers that order words by pair, then word, then side: a used word is followed by itself + 1.
-    firsts = np.arange(len(said)) * vocabulary
-    kind = np.min_scalar_type(2 * max(len(said), 1) * vocabulary)
-    keys = [
-        2
-        * (firsts.astype(kind).repeat(np.diff(side.offsets)) + side.values.to_numpy().astype(kind))
-        for side in (said, replies)
-    ]
-    ordered = np.sort(
-        np.concatenate([keys[0], keys[1] + 1, [np.iinfo(kind).max]], dtype=kind, casting="unsafe")
-    )
-    step = np.diff(ordered)
-    distinct = np.flatnonzero((ordered[:-1] % 2 == 0) & (step > 0))
-    pair = ordered[distinct] // max(2 * vocabulary, 1)
-    used = np.bincount(pair, step[distinct] == 1, len(said))
-    return used / np.bincount(pair, minlength=len(said))
-
-
-def _repeats(rows: pl.DataFrame, said: pa.LargeListArray) -> pl.Series:
+def _repeats(rows: pl.DataFrame, words: Words) -> pl.Series:
     """Whether each row has the same words as the student's last turn of its dialogue."""
     theirs = rows.select("dialogue", "words", "speaker", "aside").with_row_index("at")
     theirs = theirs.filter(pl.col("speaker") == "student", pl.col("aside") == 0)
@@ -106,6 +75,7 @@ def _repeats(rows: pl.DataFrame, said: pa.LargeListArray) -> pl.Series:
     pairs = theirs.select("at", last=pl.col("at").shift()).filter(
         theirs.select(as_long).to_series()
     )
+    said = pa.LargeListArray.from_arrays(*words.numbered[:2])
     now, before = (pl.Series(said.take(places.to_numpy())) for places in pairs)
     return pl.repeat(False, rows.height, eager=True).scatter(
         pairs["at"].filter(now == before), True

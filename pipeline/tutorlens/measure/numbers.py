@@ -85,7 +85,7 @@ def with_stops(words: Words) -> list[list[str]]:
     >>> with_stops(split_words(pl.Series(["Twenty-one. Two"])))
     [['twenty', 'one,', 'two']]
     """
-    sentences, starts = words.sentences(), words.starts()
+    sentences, starts = words.sentences(), words.starts
     ends = np.cumsum(pl.Series(words.words).list.len().to_numpy()[words.pieces], dtype=np.int64)
     is_stop = words.written.str.contains(_ENDS_WITH_STOP).to_numpy()[words.pieces]
     lasts = np.unique(ends[is_stop & (ends > 0)]) - 1

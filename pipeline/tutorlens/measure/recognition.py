@@ -8,9 +8,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from rapidfuzz.distance import LCSseq, Levenshtein
-from rapidfuzz.process import cpdist
+from rapidfuzz.distance import Levenshtein
 
+from tutorlens.measure import kernels
 from tutorlens.measure.alternations import alternatives, closest_choices
 from tutorlens.measure.markup import ALTERNATION
 from tutorlens.measure.numbers import SPOKEN_SYMBOLS, in_digits, is_number_word, with_stops
@@ -20,8 +20,8 @@ from tutorlens.settings.study import WordSettings
 
 WORD_ERRORS = ("reference_words", "substitutions", "deletions", "insertions")
 WORD_LIMITS = f"the limit of {TURN_WORDS:,} words, or {ALTERNATION_WORDS:,} with alternations"
-_SURROGATES = range(0xD800, 0xE000)
-_CHARACTERS = 0x10FFFF - len(_SURROGATES)
+# jiwer aligns much longer texts in halves, which settles ties in another way.
+_KERNEL_WORDS = 1000
 _DEFAULT_RULES = WordSettings()
 _Pair = tuple[list[str], list[str]]
 
@@ -31,35 +31,38 @@ def word_errors(
 ) -> pl.DataFrame:
     """The WORD_ERRORS of each pair of texts, which are null where one is over the limit of words.
 
-    `words` is the reference's length as written. `reference_words` is its length as compared,
-    which differs where a number in words became digits, or another alternative was closer.
+    `reference_words` is the reference's length as compared. It differs from that as written where
+    a number in words became digits, or another alternative was closer.
 
-    >>> errors = word_errors(pl.Series(["It is twenty one."]), pl.Series(["at is 21 now"]))
-    >>> errors.select("words", *WORD_ERRORS).row(0)
-    (4, 3, 1, 0, 1)
+    >>> word_errors(pl.Series(["It is twenty one."]), pl.Series(["at is 21 now"])).row(0)
+    (3, 1, 0, 1)
     """
-    pairs = len(references)
-    words = split_words(pl.concat([references, hypotheses]), rules, "spoken")
-    encoded = words.words.flatten().dictionary_encode()
-    if len(encoded.dictionary) > _CHARACTERS and pairs > 1:
-        halves = (slice(pairs // 2), slice(pairs // 2, None))
-        return pl.concat(word_errors(references[h], hypotheses[h], rules) for h in halves)
-    texts = _as_characters(words, encoded.indices)
-    written = pc.utf8_length(texts).to_numpy().reshape(2, pairs)
-    length, heard_length = written.copy()
-    said, heard = texts.to_numpy(zero_copy_only=False, writable=True).reshape(2, pairs)
-    fits = _within_limits(references, written.max(axis=0))
-    for at, pair in _reworded(references, words, fits, rules):
-        characters = {word: chr(n) for n, word in enumerate(set(chain(*pair)))}
-        said[at], heard[at] = ("".join(map(characters.__getitem__, side)) for side in pair)
-        length[at], heard_length[at] = map(len, pair)
-    said[~fits] = heard[~fits] = ""
-    distance, substitutions = _edit_counts(said, heard, length, heard_length)
-    deletions = (distance - substitutions + length - heard_length) // 2
-    counts = (length, substitutions, deletions, distance - substitutions - deletions)
-    errors = pl.DataFrame(dict(zip(WORD_ERRORS, counts, strict=True)))
-    errors = errors if fits.all() else errors.select(pl.when(pl.Series(fits)).then(pl.all()))
-    return errors.with_columns(words=written[0])
+    return errors_between(references, *_split_pairs(references, hypotheses, rules), rules)
+
+
+def errors_between(
+    references: pl.Series, words: Words, pairs: NDArray[np.int64], rules: WordSettings
+) -> pl.DataFrame:
+    """`word_errors` of texts that are already split. `pairs` has a row of places for each side.
+
+    >>> texts = pl.Series(["a b", "c", "a"])
+    >>> errors_between(texts[:1], split_words(texts), np.array([[0], [2]]), WordSettings()).row(0)
+    (2, 0, 1, 0)
+    """
+    lengths = words.counts()[pairs]
+    length, longest = lengths[0], lengths.max(axis=0)
+    fits = _within_limits(references, longest)
+    plain = longest <= _KERNEL_WORDS
+    edits = np.zeros((3, len(length)), np.int64)
+    for at, (said, heard) in _reworded(references, words, pairs, fits, rules, also=~plain):
+        tags = [tag for tag, _, _ in Levenshtein.editops(said, heard).as_list()]
+        edits[:, at] = [tags.count(tag) for tag in ("replace", "delete", "insert")]
+        length[at], plain[at] = len(said), False
+    said_at, heard_at = (side[plain] for side in pairs)
+    most = longest.max(initial=0, where=plain)
+    edits[:, plain] = kernels.count_edits(*words.numbered, said_at, heard_at, most)
+    errors = pl.DataFrame(dict(zip(WORD_ERRORS, (length, *edits), strict=True)))
+    return errors if fits.all() else errors.select(pl.when(pl.Series(fits)).then(pl.all()))
 
 
 def compared_words(
@@ -70,14 +73,20 @@ def compared_words(
     >>> compared_words(pl.Series(["{ uh / @ } twelve"]), pl.Series(["12."]))
     ([['12']], [['12']])
     """
-    pairs = len(references)
-    words = split_words(pl.concat([references, hypotheses]), rules, "spoken")
+    words, pairs = _split_pairs(references, hypotheses, rules)
     sentences = words.sentences()
-    said, heard = sentences[:pairs], sentences[pairs:]
-    fits = _within_limits(references, words.counts().reshape(2, pairs).max(axis=0))
-    for at, pair in _reworded(references, words, fits, rules):
+    said, heard = sentences[: len(references)], sentences[len(references) :]
+    fits = _within_limits(references, words.counts()[pairs].max(axis=0))
+    for at, pair in _reworded(references, words, pairs, fits, rules):
         said[at], heard[at] = pair
     return said, heard
+
+
+def _split_pairs(
+    references: pl.Series, hypotheses: pl.Series, rules: WordSettings
+) -> tuple[Words, NDArray[np.int64]]:
+    words = split_words(pl.concat([references, hypotheses]), rules, "spoken")
+    return words, np.arange(2 * len(references)).reshape(2, len(references))
 
 
 def _has_alternations(references: pl.Series) -> NDArray[np.bool_]:
@@ -95,15 +104,20 @@ def _within_limits(references: pl.Series, longest: NDArray[np.int64]) -> NDArray
 
 
 def _reworded(
-    references: pl.Series, words: Words, fits: NDArray[np.bool_], rules: WordSettings
+    references: pl.Series,
+    words: Words,
+    pairs: NDArray[np.int64],
+    fits: NDArray[np.bool_],
+    rules: WordSettings,
+    also: NDArray[np.bool_] | bool = False,
 ) -> Iterator[tuple[int, _Pair]]:
-    """The pairs whose words depend on each other, because of alternations or numbers."""
-    pairs = len(references)
+    """The pairs whose words depend on each other, by alternations or numbers, and those `also`."""
     alternating = _has_alternations(references)
-    places = np.flatnonzero(fits & (alternating | _mixes_numbers(words, rules.language)))
+    mixed = _mixes_numbers(words, pairs, rules.language)
+    places = np.flatnonzero(fits & (also | alternating | mixed))
     if not len(places):
         return
-    sides = [words.take(places + side) for side in (0, pairs)]
+    sides = [words.take(side[places]) for side in pairs]
     said, heard = map(with_stops, sides)
     silent: dict[int, set[str]] = {at: set() for at in places.tolist()}
     for symbol, spoken in SPOKEN_SYMBOLS.items():
@@ -122,17 +136,17 @@ def _reworded(
         yield at, (one, other)
 
 
-def _mixes_numbers(words: Words, language: str) -> NDArray[np.bool_]:
+def _mixes_numbers(words: Words, pairs: NDArray[np.int64], language: str) -> NDArray[np.bool_]:
     """Whether each pair has both a digit and a number word."""
     flat, owners = words.words.flatten(), pc.list_parent_indices(words.words).to_numpy()
 
     def in_pair(marks: pa.Array) -> NDArray[np.bool_]:
         by_piece = np.bincount(owners[marks.to_numpy(False)], minlength=len(words.words))
-        return np.asarray(words.totals(by_piece).reshape(2, -1).any(axis=0))
+        return np.asarray(words.totals(by_piece)[pairs].any(axis=0))
 
     has_digit = pl.Series(flat).str.contains("[0-9]")
     if not has_digit.any():
-        return np.zeros(len(words.offsets) // 2, bool)
+        return np.zeros(pairs.shape[1], bool)
     spelled = [word for word in flat.unique().to_pylist() if is_number_word(word, language)]
     return in_pair(has_digit.to_arrow()) & in_pair(pc.is_in(flat, pa.array(spelled, flat.type)))
 
@@ -149,45 +163,3 @@ def _comparable(
     texts: list[list[str]], language: str, silent: Set[str] = frozenset()
 ) -> list[list[str]]:
     return [[word for word, _ in words] for words in in_digits(texts, language, silent)]
-
-
-def _as_characters(words: Words, ids: pa.Array) -> pa.LargeStringArray:
-    """Each text as a string with one character a word, which is what rapidfuzz is fastest on."""
-    points = ids.to_numpy().astype("<u4")
-    points[points >= _SURROGATES.start] += len(_SURROGATES)
-    characters = pa.array(list(points.tobytes().decode("utf-32-le")), pa.large_string())
-    by_piece = _joined(characters, words.words.offsets.to_numpy())
-    return _joined(by_piece.take(words.pieces), words.offsets)
-
-
-def _joined(strings: pa.LargeStringArray, offsets: NDArray[np.int64]) -> pa.LargeStringArray:
-    """The strings between each two offsets as one, without copying them."""
-    _, bounds, utf8 = strings.buffers()
-    kept = pa.py_buffer(np.frombuffer(bounds, np.int64)[offsets])
-    return pa.LargeStringArray.from_buffers(len(offsets) - 1, kept, utf8)
-
-
-def _edit_counts(
-    said: NDArray[np.object_],
-    heard: NDArray[np.object_],
-    length: NDArray[np.int64],
-    heard_length: NDArray[np.int64],
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The edit distances, and how many of the edits are substitutions.
-
-    The edits beyond the difference in length are substitutions, unless the alignment has both a
-    deletion and an insertion. That takes at least two such edits and a longer common subsequence,
-    so the slow alignment is made only for the pairs that have both.
-    """
-    distance = cpdist(said, heard, scorer=Levenshtein.distance, dtype=np.int64)
-    substitutions = distance - np.abs(length - heard_length)
-    unsure = np.flatnonzero(substitutions > 1)
-    common = cpdist(said[unsure], heard[unsure], scorer=LCSseq.similarity, dtype=np.int64)
-    unsure = unsure[common > (np.maximum(length, heard_length) - distance)[unsure]]
-    # Applied to a text of ones, with zeros as the other text, the edits leave a one for each hit.
-    hits = [
-        Levenshtein.editops(one, other).apply("1" * len(one), "0" * len(other)).count("1")
-        for one, other in zip(said[unsure], heard[unsure], strict=True)
-    ]
-    substitutions[unsure] = (length + heard_length - distance)[unsure] - 2 * np.array(hits, int)
-    return distance, substitutions

@@ -1,11 +1,12 @@
 """Each turn's place, date and error counts."""
 
+import numpy as np
 import polars as pl
 
 from tutorlens.clean.problems import problems_at
 from tutorlens.measure.concepts import concept_errors
 from tutorlens.measure.interaction import mark_interaction
-from tutorlens.measure.recognition import WORD_LIMITS, word_errors
+from tutorlens.measure.recognition import WORD_LIMITS, errors_between
 from tutorlens.measure.words import split_words
 from tutorlens.settings import Settings
 
@@ -54,15 +55,19 @@ def score_turns(rows: pl.DataFrame, settings: Settings) -> tuple[pl.DataFrame, p
         has_words=IS_TURN & (text.is_not_null() | asr.is_not_null()),
     )
     aligned, understood = marks["aligned"], marks["understood"]
-    errors = word_errors(rows["text"].filter(aligned), rows["asr"].filter(aligned), settings.words)
+    texts = rows.select(pl.when(marks["has_words"]).then(pl.coalesce(text, asr))).to_series()
+    # The hypotheses follow the rows' own texts, so that one pass serves every measure of words.
+    heard = rows.select("asr", "read_as").filter(aligned)
+    modalities = pl.concat([rows["read_as"], heard["read_as"]])
+    words = split_words(pl.concat([texts, heard["asr"]]), settings.words, modalities)
+    pairs = np.array([aligned.arg_true(), rows.height + np.arange(heard.height)], np.int64)
+    errors = errors_between(rows["text"].filter(aligned), words, pairs, settings.words)
     concepts = concept_errors(*rows.select("concepts", "asr_concepts").filter(understood))
     rows = rows.with_columns(*_spread(errors, aligned), *_spread(concepts, understood))
-    texts = rows.select(pl.when(marks["has_words"]).then(pl.coalesce(text, asr))).to_series()
-    words = split_words(texts, settings.words, rows["read_as"])
     edits = pl.col("substitutions") + pl.col("deletions") + pl.col("insertions")
     length = pl.col("reference_words")
     scored = rows.with_columns(
-        words=pl.coalesce("words", pl.when(marks["has_words"]).then(pl.Series(words.counts()))),
+        words=pl.when(marks["has_words"]).then(pl.Series(words.counts()[: rows.height])),
         word_error_rate=pl.when(length > 0).then(edits / length),
         position=pl.int_range(1, pl.len() + 1).over("dialogue"),
         date=_dates(rows, settings.timezone),

@@ -1,14 +1,15 @@
 """What a word is. Texts are split at white space, and only the distinct pieces are normalised."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tutorlens.errors import TutorlensError
+from tutorlens.measure import kernels
 from tutorlens.measure.markup import Modality, Rule, visible_text
 from tutorlens.measure.notation import plain_notation
 from tutorlens.settings.study import WordSettings
@@ -57,6 +58,7 @@ _STOPS = ".,;:!?"
 _LATIN = "A-Za-zÀ-ÖØ-öø-ÿ"
 _PLAIN = rf"^[{_LATIN}]+$"
 _DEFAULT_RULES = WordSettings()
+_TABLE_BITS = 18
 
 
 @dataclass(frozen=True)
@@ -72,25 +74,31 @@ class Words:
     written: pl.Series
     words: pa.LargeListArray
 
-    def totals(self, by_piece: NDArray[np.integer]) -> NDArray[np.int64]:
+    def totals(self, by_piece: NDArray[np.integer | np.bool_]) -> NDArray[np.int64]:
         """For each text, the sum over its pieces of a number given for each distinct piece."""
-        places = np.flatnonzero((by_piece != 0).take(self.pieces))  # usually few
-        sums = np.concatenate([[0], np.cumsum(by_piece[self.pieces[places]], dtype=np.int64)])
-        return np.diff(sums[np.searchsorted(places, self.offsets)])
+        return kernels.sum_by_text(self.offsets, self.pieces, by_piece.astype(np.int32))
 
     def counts(self) -> NDArray[np.int64]:
         """The number of words in each text."""
-        beyond_one = pc.list_value_length(self.words).to_numpy() - 1
-        return np.diff(self.offsets) + self.totals(beyond_one)
+        return np.diff(self.starts)
 
+    @cached_property
     def starts(self) -> NDArray[np.int64]:
         """The number of words before each text, followed by the total."""
-        return np.concatenate([[0], np.cumsum(self.counts())])
+        return np.concatenate([[0], self.totals(np.diff(self.words.offsets)).cumsum()])
+
+    @cached_property
+    def numbered(self) -> tuple[NDArray[np.int64], NDArray[np.int32], int]:
+        """The `starts`, all the texts' words as numbers, and how many numbers there are."""
+        encoded = self.words.flatten().dictionary_encode()
+        by_piece = np.array(self.words.offsets), np.array(encoded.indices)
+        numbers = kernels.expand(self.pieces, *by_piece, self.starts[-1])
+        return self.starts, numbers, len(encoded.dictionary)
 
     def lists(self) -> pl.Series:
         """Each text's words, as a column of lists."""
         flat = self.words.take(self.pieces).flatten()
-        return pl.Series(pa.LargeListArray.from_arrays(self.starts(), flat))
+        return pl.Series(pa.LargeListArray.from_arrays(self.starts, flat))
 
     def sentences(self) -> list[list[str]]:
         """Each text's words, as Python lists."""
@@ -99,7 +107,7 @@ class Words:
     def take(self, texts: NDArray[np.intp]) -> "Words":
         """The words of the texts at these places."""
         chosen = pa.LargeListArray.from_arrays(self.offsets, self.pieces).take(texts)
-        return replace(self, offsets=chosen.offsets.to_numpy(), pieces=chosen.values.to_numpy())
+        return replace(self, offsets=np.array(chosen.offsets), pieces=np.array(chosen.values))
 
 
 def split_words(
@@ -110,30 +118,28 @@ def split_words(
     >>> split_words(pl.Series(["It's **-9.8**!", None])).sentences()
     [['its', '-9.8'], []]
     """
-    offsets, pieces = _cut(visible_text(texts.fill_null(""), modality))
-    encoded = pieces.dictionary_encode()
-    written = pl.Series(encoded.dictionary)
+    offsets, pieces, written = _cut(visible_text(texts.fill_null(""), modality))
     words = _normalised(written, rules)
     if rules.ignore or rules.spellings:
         words = _respelled(words, rules)
-    return Words(offsets, encoded.indices.to_numpy(), written, words.to_arrow())
+    return Words(offsets, pieces, written, words.to_arrow())
 
 
-def _cut(texts: pl.Series) -> tuple[NDArray[np.int64], pa.LargeStringArray]:
-    """The number of pieces before each text, and the pieces, as views that keep their spaces."""
-    _, offsets, utf8 = texts.to_arrow().buffers()
-    bounds = np.frombuffer(offsets, np.int64)
-    is_cut = np.empty(bounds[-1] + 1, bool)
-    np.less_equal(np.frombuffer(utf8, np.uint8), ord(" "), out=is_cut[1:])
-    is_cut[bounds] = True
-    cuts = np.flatnonzero(is_cut)
-    pieces = pa.LargeStringArray.from_buffers(len(cuts) - 1, pa.py_buffer(cuts), utf8)
-    return np.searchsorted(cuts, bounds), pieces
+def _cut(texts: pl.Series) -> tuple[NDArray[np.int64], NDArray[np.int32], pl.Series]:
+    """The number of pieces before each text, the pieces as numbers, and each number's piece."""
+    _, bounds, utf8 = texts.to_arrow().buffers()
+    given = np.frombuffer(utf8, np.uint8), np.frombuffer(bounds, np.int64)
+    bits = _TABLE_BITS
+    while not len((found := kernels.cut_pieces(*given, bits))[0]):
+        bits += 2
+    offsets, pieces, starts, spelled = found
+    buffers = map(pa.py_buffer, (starts, spelled))
+    return offsets, pieces, pl.Series(pa.LargeStringArray.from_buffers(len(starts) - 1, *buffers))
 
 
 def _normalised(pieces: pl.Series, rules: WordSettings) -> pl.Series:
     """The words of each piece. They keep their inner apostrophes if they will be respelled."""
-    bare = pieces.str.to_lowercase().str.strip_chars(f'{_STOPS}()"*` \r\n')
+    bare = pieces.str.to_lowercase().str.strip_chars(f'{_STOPS}()"*`')
     plain = bare.str.contains(_PLAIN)
     single = bare.filter(plain).reshape((-1, 1)).arr.to_list() if plain.any() else None
     if single is not None and plain.all():
