@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
@@ -54,7 +55,7 @@ class _Progress:
     refused: dict[str, MissingColumnsError] = field(default_factory=dict)
     found: set[str] = field(default_factory=set)
     absent: dict[str, str] = field(default_factory=dict)
-    memory: dict[str, bool] = field(default_factory=dict)
+    memory: dict[str, Any] = field(default_factory=dict)
     unfiltered: MissingColumnsError | None = None
     filters_met: set[str] = field(default_factory=set)
 

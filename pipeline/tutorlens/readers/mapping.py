@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from functools import cache, cached_property, partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -54,7 +55,7 @@ class Mapped:
     """
 
     def __init__(
-        self, fields: Fields, source: Source, catalogue: Catalogue, memory: dict[str, bool]
+        self, fields: Fields, source: Source, catalogue: Catalogue, memory: dict[str, Any]
     ) -> None:
         self.memory = memory
         self.fields, self.source, self.catalogue = fields, source, catalogue

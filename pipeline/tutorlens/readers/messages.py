@@ -4,7 +4,9 @@ The shapes are those of OpenAI (Chat and Responses), Anthropic, Gemini and LangC
 """
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from tutorlens.clean.as_text import text_of
 from tutorlens.clean.unread import STRUCTURE
@@ -20,6 +22,7 @@ _WORDS_OF_PART = ("text", "transcript", "refusal", "value", "parts", "content")
 # The folded keys under which a message has its role, and its words.
 _ROLE_KEYS = ("speaker", "role", "author", "from", "sender")
 WORDS_KEYS = ("text", "content", "parts", "refusal", "audio", "value")
+_CONTENT_KEYS = {*WORDS_KEYS, "toolcalls"}
 _LANGCHAIN_TYPE = re.compile(r"(human|ai|system|tool|function|chat)(message(chunk)?)?")
 # Where a request keeps its messages, and a response its reply.
 _WRAPPERS = {
@@ -31,7 +34,7 @@ _ALTERNATIVES = ("choices", "candidates", "generations")
 _ENDS_OF_REPLY = {"error", "finishreason", "promptfeedback"}
 
 
-class Message(NamedTuple):
+class Message(msgspec.Struct, gc=False):
     """`words` is None for a tool's call or result, or reasoning. `fields` are the message's own."""
 
     role: str
@@ -142,9 +145,10 @@ def _role(folded: dict[str, Any]) -> str:
 def _is_message(entry: Any) -> bool:
     if not isinstance(entry, dict):
         return _is_pair(entry)
-    folded = {fold(key): value for key, value in _unwrapped(entry).items()}
-    has_content = not folded.keys().isdisjoint(WORDS_KEYS) or "toolcalls" in folded
-    return has_content and bool(_role(folded))
+    fields = _unwrapped(entry)
+    if _CONTENT_KEYS.isdisjoint(map(fold, fields)):
+        return False
+    return bool(fields.get("role") == "assistant" or _role({fold(k): fields[k] for k in fields}))
 
 
 def _is_pair(entry: Any) -> bool:

@@ -10,6 +10,9 @@ from tutorlens.clean.resolve.rounded_times import with_finest_times
 from tutorlens.settings.readings import SHEET_STEP
 
 COPY = ["dialogue", "delivery", "copy"]
+HAS_SEVERAL_COPIES = pl.any_horizontal(
+    (pl.min(name) != pl.max(name)).over("dialogue") for name in ("delivery", "copy")
+)
 _CONFLICT = (
     "another copy of this dialogue differs from this one, and is used. Give the rows a `turn` or "
     "`start` so that they can be matched, or drop the wrong file with `tutorlens forget --file`"
@@ -22,10 +25,7 @@ _BY_TUTOR = pl.col("speaker") == "tutor"
 
 def align_copies(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Takes rows with their `place` in their copy. One that does not fit is left out and listed."""
-    several = rows.select(
-        (pl.col("delivery").min() != pl.col("delivery").max()).over("dialogue")
-        | (pl.col("copy").min() != pl.col("copy").max()).over("dialogue")
-    ).to_series()
+    several = rows.select(HAS_SEVERAL_COPIES).to_series()
     if not (several & rows["turn"].is_null()).any():
         return rows, all_problems([])
     copied = _keyed_by_later_record(with_finest_times(rows.filter(several)))
@@ -167,6 +167,8 @@ def _follow(
 def _numbered_by_start(rows: pl.DataFrame) -> pl.DataFrame:
     """Rows that have only a `start` take the number that another copy gives to that moment."""
     moment = ["dialogue", "speaker", "aside", "start"]
+    if not rows["turn"].count():
+        return rows
     rows = rows.with_columns(nth=pl.int_range(pl.len()).over(*moment, "delivery", "copy"))
     known = rows.drop_nulls(["turn", "start"]).group_by(*moment, "nth").agg(known=_TURN.min())
     joined = rows.join(known, [*moment, "nth"], "left", maintain_order="left")

@@ -103,8 +103,10 @@ def _with_keys(rows: pl.DataFrame) -> pl.DataFrame:
         key_start=pl.when(unnumbered).then(own),
         key_anchor=pl.when(unnumbered & own.is_null()).then("anchor"),
     )
-    counted = rows.select(unnumbered | (pl.col("aside") > 0)).to_series().arg_true()
-    nth = rows[counted].select(pl.int_range(pl.len()).over(*TURN_KEY[:-1], "delivery", "copy"))
+    alike = [*TURN_KEY[:-1], "delivery", "copy"]
+    recurs = (unnumbered | (pl.col("aside") > 0)) & rows.select(alike).is_duplicated()
+    counted = rows.select(recurs).to_series().arg_true()
+    nth = rows[counted].select(pl.int_range(pl.len()).over(alike))
     occurrence = pl.zeros(rows.height, pl.Int64, eager=True).scatter(counted, nth.to_series())
     return rows.with_columns(occurrence=occurrence).drop("own", strict=False)
 

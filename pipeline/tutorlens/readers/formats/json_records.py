@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from tutorlens.readers.blocks import Block, ReadOptions, UnreadableError, block_of_records, ending
 from tutorlens.readers.fields import path_steps
@@ -52,19 +54,24 @@ def _opens_document(line: bytes, path: Path) -> bool:
 def _lines(runs: Iterator[bytes]) -> Iterator[_Run]:
     line = 1
     for run in runs:
-        count = run.count(b"\n")
+        codes = np.frombuffer(run, np.uint8)
+        ends = np.flatnonzero(codes == ord("\n"))
         try:
             records = _OBJECTS.decode_lines(run)
-            regular = len(records) == count and not _may_be_deep(run, records)
+            regular = len(records) == len(ends) and not _has_deep_record(codes, ends, records)
         except (msgspec.DecodeError, RecursionError, UnicodeError):
             regular = False
-        yield (records, range(line, line + count), []) if regular else _line_by_line(run, line)
-        line += count
+        yield (records, range(line, line + len(ends)), []) if regular else _line_by_line(run, line)
+        line += len(ends)
 
 
-def _may_be_deep(run: bytes, records: list[dict[str, Any]]) -> bool:
-    nested = run.count(b"{") + run.count(b"[") - len(records)
-    return nested >= JSON_DEPTH and too_deep(records, JSON_DEPTH + 1)
+def _has_deep_record(
+    codes: NDArray[np.uint8], ends: NDArray[np.intp], records: list[dict[str, Any]]
+) -> bool:
+    """Only a line with many brackets can hold one, and few lines have so many."""
+    openings = np.flatnonzero((codes == ord("{")) | (codes == ord("[")))
+    brackets = np.bincount(np.searchsorted(ends[:-1], openings), minlength=len(ends))
+    return too_deep([records[at] for at in np.flatnonzero(brackets >= JSON_DEPTH)], JSON_DEPTH + 1)
 
 
 def _line_by_line(run: bytes, first_line: int) -> _Run:

@@ -13,6 +13,7 @@ from tutorlens.clean.unread import STRUCTURE
 from tutorlens.readers.blocks import block_of_records, first_filled, is_blank
 from tutorlens.readers.fields import decoded
 from tutorlens.readers.layouts.content import new_reply
+from tutorlens.readers.layouts.threads import cut_repeats
 from tutorlens.readers.mapping import Columns, Mapped
 from tutorlens.readers.messages import WORDS_KEYS, Message, message_of, messages_in, said
 from tutorlens.schema.names import fold
@@ -36,6 +37,7 @@ def apply(rows: Mapped) -> None:
         return
     records, chats = rows.block, _chats(rows, headers)
     is_whole = _is_whole(rows)
+    first_lines = cut_repeats(rows, chats, is_whole.tolist())
     of_records, taken, absent = rows.columns, rows.taken, rows.absent
     parents = np.repeat(np.arange(len(chats)), [len(chat) for chat in chats])
     messages = [message for chat in chats for message in chat]
@@ -48,9 +50,9 @@ def apply(rows: Mapped) -> None:
     }
     rows.read_from(block.with_columns(understood))
     columns = _turns(rows)
-    # Each record is a copy of its dialogue so far. Parts that have no time follow the file's order.
-    is_copy = pa.array(is_whole | ("start" in of_records)).take(columns["(record)"])
-    columns["copy"] = pc.if_else(is_copy, columns["line"], 0)
+    # Each thread is a copy of its dialogue so far. Parts that have no time follow the file's order.
+    copies = np.where(is_whole | ("start" in of_records), first_lines, 0).astype(np.int64)
+    columns["copy"] = pa.array(copies).take(columns["(record)"])
     _inherit(rows, columns, {n: c for n, c in of_records.items() if n not in _OF_NO_MESSAGE})
     rows.columns = columns
     rows.taken = {n: h for n, h in (taken | rows.taken).items() if n in columns}
@@ -100,8 +102,8 @@ def _chats(rows: Mapped, headers: Sequence[str]) -> list[list[Message]]:
 
 
 def _history(value: Any) -> list[Message] | None:
-    if isinstance(value, list) and all(isinstance(entry, dict) for entry in value):
-        return [message_of(entry) for entry in value]
+    if isinstance(value, list) and set(map(type, value)) <= {dict}:
+        return list(map(message_of, value))
     found = messages_in(value, "user") if isinstance(value, list | dict) else []
     return found if any(message.words != STRUCTURE for message in found) else None
 

@@ -11,6 +11,7 @@ from tutorlens.clean.resolve.occasions import newest_mentions, occasion_mentions
 from tutorlens.clean.resolve.roster import read_roster
 from tutorlens.clean.resolve.rules import Resolved
 from tutorlens.clean.resolve.students import resolve_students
+from tutorlens.clean.resolve.threads import with_whole_records
 from tutorlens.clean.resolve.transcripts import join_segments, mark_hypotheses, split_hypotheses
 from tutorlens.clean.resolve.turns import assign_corpora, resolve_turns
 from tutorlens.clean.typed import Typed, type_rows
@@ -69,6 +70,8 @@ def measure_dialogues(
     """Rows of the `turns` table and their summary, from raw rows numbered by `dialogue`."""
     catalogue = settings.catalogue
     typed = type_rows(log, "turns", origins, settings)
+    if (whole := with_whole_records(typed)) is not None:
+        typed = type_rows(whole, "turns", origins, settings)
     resolved = _resolve_log(typed, origins, settings)
     resolved = replace(resolved, rows=with_machine_columns(resolved.rows, catalogue))
     steps: list[Resolved] = [resolved]

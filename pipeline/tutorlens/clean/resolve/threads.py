@@ -1,0 +1,46 @@
+"""Threads of chat records, which are archived without their repeats, made whole where it matters.
+
+A thread's rows share a `copy`, and have their own records' lines. One that is its dialogue's only
+copy, and whose times run forwards, already is what the delivery rules would make of its records.
+"""
+
+import polars as pl
+
+from tutorlens.clean.resolve.copies import COPY, HAS_SEVERAL_COPIES
+from tutorlens.clean.typed import Typed
+from tutorlens.schema.tables import DIALOGUE_KEY
+from tutorlens.settings.readings import SHEET_STEP
+
+# A thread's records agree in these. Besides them, a repeated message has only a speaker and words.
+THREAD_CELLS = (*DIALOGUE_KEY, "corpus", "occasion", "modality", "dialogue_start")
+_THREAD = ["dialogue", "origin", "copy"]
+_LINE, _START = pl.col("line"), pl.col("start")
+
+
+def with_whole_records(typed: Typed) -> pl.DataFrame | None:
+    """The raw rows, with each record's repeats put back in the other threads. None if none is."""
+    first_line = pl.col("copy") % SHEET_STEP
+    adds = (first_line > 0) & (first_line < _LINE)
+    if not typed.rows.select(adds.any()).item():
+        return None
+    rows = typed.rows.select("row", *COPY, "origin", "line", "start").sort(*COPY, "line")
+    goes_on = pl.col("dialogue") == pl.col("dialogue").shift()
+    odd_time = (_START.diff() < 0).fill_null(_START.is_null() != _START.shift().is_null())
+    is_doubtful = HAS_SEVERAL_COPIES | (goes_on & odd_time).any().over("dialogue")
+    added = rows.filter(adds & is_doubtful)["row"]
+    if added.is_empty():
+        return None
+    is_added = pl.col("row").is_in(added.implode())
+    raw = typed.raw
+    records = raw.filter(is_added).unique([*_THREAD, "line"], keep="first", maintain_order=True)
+    records = records.select(*_THREAD, own_line="line", own_start="start")
+    repeats = records.join(raw, _THREAD).filter(pl.col("own_line") >= _LINE)
+    own = set(raw.columns) - {*THREAD_CELLS, *_THREAD, "row", "line", "start", "speaker", "text"}
+    whole = repeats.with_columns(
+        pl.when(pl.col("own_line") == _LINE).then(pl.col(own)).name.keep(),
+        copy=pl.col("copy") - first_line + pl.col("own_line"),
+        line="own_line",
+        start="own_start",
+    )
+    rows = pl.concat([raw.filter(~is_added), whole.select(raw.columns)])
+    return rows.sort("origin", "line", "row").drop("row")
