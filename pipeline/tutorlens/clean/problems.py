@@ -7,19 +7,20 @@ import polars as pl
 from tutorlens.settings.readings import Origin
 
 PROBLEM_TYPES = {"origin": pl.Int64, "line": pl.Int64, "column": pl.String, "reason": pl.String}
+_NONE = pl.DataFrame(schema=PROBLEM_TYPES)
 
 
 def problems_at(rows: pl.DataFrame, column: str | None, reason: str | pl.Expr) -> pl.DataFrame:
     """One problem for each row. The reason must not quote a cell."""
+    if rows.is_empty():
+        return _NONE.clone()
     text = pl.lit(reason) if isinstance(reason, str) else reason
     listed = rows.with_columns(column=pl.lit(column, pl.String), reason=text)
     return listed.select(pl.col(name).cast(kind) for name, kind in PROBLEM_TYPES.items())
 
 
 def all_problems(found: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(
-        [pl.DataFrame(schema=PROBLEM_TYPES), *(f.select(*PROBLEM_TYPES) for f in found)]
-    )
+    return pl.concat([_NONE.clone(), *(f.select(*PROBLEM_TYPES) for f in found if f.height)])
 
 
 def with_files(problems: pl.DataFrame, origins: Mapping[int, Origin]) -> pl.DataFrame:

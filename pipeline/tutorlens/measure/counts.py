@@ -72,7 +72,7 @@ def count_dialogues(turns: pl.DataFrame, settings: Settings) -> pl.DataFrame:
             word_errors=pl.col("substitutions") + pl.col("deletions") + pl.col("insertions"),
         )
         .drop("dialogue", "seconds", "timed_minutes")
-        .collect()
+        .collect(engine="in-memory")
     )
 
 

@@ -28,7 +28,7 @@ def _compiled(function: Function) -> Function:
 
 
 @_compiled
-def cut_pieces(
+def cut_pieces(  # noqa: C901 - a call in its loop would count references to each array
     utf8: NDArray[np.uint8], starts: Places, table_bits: int
 ) -> tuple[Places, Numbers, Places, NDArray[np.uint8]]:
     """Texts cut at white space, as numbers for their pieces, and the spelling of each number.

@@ -4,6 +4,8 @@ Each rule is a regular expression that Polars runs over only the texts that coul
 rules that fit within one piece between spaces are in `notation`.
 """
 
+from functools import reduce
+from operator import or_
 from typing import Literal, NamedTuple
 
 import polars as pl
@@ -158,8 +160,8 @@ _RULES: dict[object, tuple[Rule, ...]] = {
     None: (*_HIDDEN, *_HTML, *_MARKDOWN, *_SOUNDS, *_PUNCTUATION),
     "spoken": (*_HIDDEN, *_HTML, *_MARKDOWN, *_SOUNDS, *_SPEECH, *_PUNCTUATION),
 }
-# No branch starts with a space, which would stop the search at every word.
-_MAY_HAVE_MARKUP = r"[<>\[({%|*†\n\xA0]|[-–/] |\+\+"
+# Few enough first bytes for each to be searched many bytes at a time. None is a space.
+_MAY_HAVE_MARKUP = (r"[<>\[({%|*\n]", r"[†\xA0]|[-–/] |\+\+")
 
 
 def visible_text(texts: pl.Series, modality: Modality | pl.Series = None) -> pl.Series:
@@ -174,7 +176,7 @@ def visible_text(texts: pl.Series, modality: Modality | pl.Series = None) -> pl.
     >>> visible_text(texts, "spoken")[1].strip()
     'Hi'
     """
-    places = texts.str.contains(_MAY_HAVE_MARKUP).arg_true()
+    places = reduce(or_, map(texts.str.contains, _MAY_HAVE_MARKUP)).arg_true()
     if places.is_empty():
         return texts
     given = modality.gather(places) if isinstance(modality, pl.Series) else modality

@@ -1,6 +1,8 @@
 """The checks of `turns`. Each file is profiled as it is written, so a night reads no old one."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 
 import polars as pl
 
@@ -93,6 +95,6 @@ def _identities(catalogue: Catalogue) -> Identities:
             pl.col("substitutions") + pl.col("deletions") > length
         ),
         "word_error_rate is the errors over reference_words": differ(
-            pl.col("word_error_rate"), quotient(pl.sum_horizontal(EDITS), length)
+            pl.col("word_error_rate"), quotient(reduce(add, map(pl.col, EDITS)), length)
         ),
     }
