@@ -17,10 +17,10 @@ from tutorlens.quality.gate import (
     check_table,
     deciding_rows,
     failures,
-    load_validator,
 )
 from tutorlens.quality.suites import table_suite
 from tutorlens.quality.turns import profile_turns
+from tutorlens.quality.validator import load_validator
 from tutorlens.schema.columns import Column, Table
 from tutorlens.steps.stages import composition, validation
 from tutorlens.store import parquet

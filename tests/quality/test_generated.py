@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from tutorlens.generated import generated_files
-from tutorlens.quality.gate import load_validator
+from tutorlens.quality.validator import load_validator
 
 ROOT = Path(__file__).parents[2]
 

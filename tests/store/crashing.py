@@ -14,8 +14,8 @@ from multiprocessing import RawValue
 
 import tutorlens.present.report  # noqa: F401
 from tutorlens.cli import main
-from tutorlens.quality import gate
-from tutorlens.steps.stages import running
+from tutorlens.quality import gate, validator
+from tutorlens.steps.stages import running  # noqa: F401
 from tutorlens.store.bucket import Bucket
 
 ON_DISK = {"os.rename", "os.link", "os.mkdir", "os.symlink", "os.remove", "os.rmdir"}
@@ -54,7 +54,7 @@ def run_until(command, study, point, fate):
 
 def run_all(fate, command, whole, *studies):
     gate.failures = lambda *_: []
-    running.load_validator = lambda: None
+    validator.may_start_processes = lambda: False
     assert run_until(json.loads(command), whole, 0, fate) in {0, 3}
     # Closer together towards the end, where the commit is made and published.
     shares = (1 - (number / len(studies)) ** 1.5 for number in range(len(studies)))

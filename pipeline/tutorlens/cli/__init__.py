@@ -1,6 +1,7 @@
 """The `tutorlens` command. Each subcommand is the `command` of the module with its name."""
 
 import gc
+import os
 import sys
 from importlib import import_module
 
@@ -27,6 +28,12 @@ _COMMANDS = [
     "regress",
     "factors",
 ]
+# Each part of a build needs the memory that the last one freed. So Arrow shares NumPy's allocator,
+# and the threads of Polars share one that is slow to hand memory back to the system.
+_ALLOCATORS = {
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:500,muzzy_decay_ms:0,narenas:1",
+}
 
 
 class _Commands(click.Group):
@@ -66,6 +73,8 @@ def main() -> None:
 def run() -> None:
     """The program. Our libraries make a million lasting objects, and little garbage in cycles."""
     gc.set_threshold(200_000)
+    for name, setting in _ALLOCATORS.items():
+        os.environ.setdefault(name, setting)
     try:
         main()
     finally:

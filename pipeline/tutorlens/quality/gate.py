@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +11,14 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from tutorlens.errors import TutorlensError
+from tutorlens.quality import validator
 from tutorlens.quality.identities import Identities, declared_identities
 from tutorlens.quality.suites import Expectation, expectation, table_suite
 from tutorlens.schema.columns import Table
 from tutorlens.store.record import Validated
 
-# Failing cells are students' data, and stay out of results and logs.
-_NO_VALUES = {"result_format": "BOOLEAN_ONLY"}
 _MOST_NAMED = 5
+_CELLS_AT_ONCE = 600_000
 
 
 class ValidationError(TutorlensError):
@@ -41,15 +41,18 @@ def check_files(folder: Path, table: Table) -> None:
         raise ValidationError(table.name, ["every file has the declared columns and types"])
 
 
-def check_cells(table: Table, written: pl.DataFrame, computed: pl.DataFrame) -> None:
-    """Refuse the rows that were read back from a file unless they are those computed."""
-    if written.height != computed.height:
-        raise ValidationError(table.name, ["its file holds every row, once"])
-    changed = [
-        f"its file holds the {cells.name} that was computed"
-        for cells in written
-        if not cells.equals(computed[cells.name].cast(cells.dtype))
-    ]
+def check_cells(table: Table, written: pl.LazyFrame, computed: pl.DataFrame) -> None:
+    """Refuse a file unless it holds the rows computed. It is read some columns at a time."""
+    changed, step = [], max(1, _CELLS_AT_ONCE // max(1, computed.height))
+    for start in range(0, len(table.names), step):
+        columns = written.select(table.names[start : start + step]).collect(engine="in-memory")
+        if columns.height != computed.height:
+            raise ValidationError(table.name, ["its file holds every row, once"])
+        changed += [
+            f"its file holds the {cells.name} that was computed"
+            for cells in columns
+            if not cells.equals(computed[cells.name].cast(cells.dtype))
+        ]
     if changed:
         raise ValidationError(table.name, changed)
 
@@ -99,26 +102,6 @@ def deciding_rows(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
     return rows[sorted(found)]
 
 
-@cache
-def load_validator() -> Any:
-    """Great Expectations' source of batches. Loading takes seconds, so a build starts it early."""
-    import great_expectations as gx
-    from great_expectations.data_context.types.base import (
-        DataContextConfig,
-        InMemoryStoreBackendDefaults,
-        ProgressBarsConfig,
-    )
-
-    config = DataContextConfig(
-        store_backend_defaults=InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
-        analytics_enabled=False,
-        progress_bars=ProgressBarsConfig(globally=False),
-    )
-    context = gx.get_context(project_config=config, mode="ephemeral")
-    asset = context.data_sources.add_pandas("tutorlens").add_dataframe_asset("table")
-    return asset.add_batch_definition_whole_dataframe("rows")
-
-
 def failures(rows: pl.DataFrame, suite: list[Expectation]) -> list[str]:
     """The descriptions of the expectations that these rows fail.
 
@@ -155,23 +138,16 @@ def _asked(check: Expectation) -> str:
 
 
 def _passes(cells: pl.DataFrame, check: Expectation) -> bool:
-    return cells.is_empty() or _verdict(_asked(check), tuple(cells.dtypes), tuple(cells.rows()))
+    return cells.is_empty() or _verdict(_asked(check), tuple(cells.rows()))
 
 
 @lru_cache(maxsize=1024)
-def _verdict(
-    asked: str, types: tuple[pl.DataType, ...], cells: tuple[tuple[Any, ...], ...]
-) -> bool:
+def _verdict(asked: str, rows: tuple[tuple[Any, ...], ...]) -> bool:
     """Great Expectations' verdict. It is remembered, as tables share many columns."""
-    batches = load_validator()
-    from great_expectations import ExpectationSuite
-
-    rows = pl.DataFrame(cells, {str(at): kind for at, kind in enumerate(types)}, orient="row")
     kind, arguments = json.loads(asked)
-    about = {"column_list": rows.columns} if "compound" in kind else {"column": "0"}
-    suite = ExpectationSuite("gate", [{"type": kind, "kwargs": arguments | about}])
-    batch = batches.get_batch({"dataframe": rows.to_pandas()})
-    return bool(batch.validate(suite, result_format=_NO_VALUES).success)
+    columns = [str(at) for at in range(len(rows[0]))]
+    about = {"column_list": columns} if "compound" in kind else {"column": "0"}
+    return validator.passes(kind, arguments | about, rows)
 
 
 def _broken(breaks: Mapping[str, int]) -> list[str]:

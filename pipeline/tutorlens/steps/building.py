@@ -74,9 +74,13 @@ def build_as_asked(study: Study, request: Request) -> BuildOutcome:
 
 def _run_and_commit(store: Store, name: str) -> tuple[bool, BuildRecord | None]:
     """Gives whether the draft was committed, and its record if it changed the tables."""
-    from tutorlens.steps.stages.running import complete
+    from tutorlens.quality.validator import start_validator
 
     with workspace(store, name, Draft) as draft:
+        if draft.order.batches and not draft.order.is_large:
+            start_validator()  # before the other libraries load
+        from tutorlens.steps.stages.running import complete
+
         try:
             complete(draft)
         except Exception:

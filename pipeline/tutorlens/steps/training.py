@@ -101,7 +101,7 @@ def analyse(snapshot: Snapshot, *tasks: Task) -> dict[str, int]:
                     records = [row if isinstance(row, dict) else vars(row) for row in rows]
                     rows = pd.DataFrame(records, columns=table.names, dtype=object)
                 computed = pl.DataFrame(snapshot.write_table(table, rows))
-                check_cells(table, snapshot.scan(table.name).collect(), computed)
+                check_cells(table, snapshot.scan(table.name), computed)
                 written[table.name] = computed.height
             for name, model in output.models.items():
                 snapshot.write_model(name, model)

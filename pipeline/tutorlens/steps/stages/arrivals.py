@@ -13,6 +13,8 @@ from tutorlens.store.withdrawn import Withdrawn, tag_in
 Item = TypeVar("Item")
 # Less than this is not worth a task of its own.
 BATCH_BYTES = 32_000_000
+# Opening a file costs as much as reading this much of it.
+BYTES_PER_FILE = 50_000
 
 
 class Found(NamedTuple):

@@ -67,6 +67,11 @@ class Order(msgspec.Struct, kw_only=True):
         return [arrival for batch in self.batches for arrival in batch]
 
     @property
+    def is_large(self) -> bool:
+        """Whether there is so much to read that memory matters more than the time to start."""
+        return len(self.batches) > 2
+
+    @property
     def erased_paths(self) -> tuple[str, ...]:
         return self.erasure.paths if self.erasure else ()
 

@@ -10,11 +10,12 @@ import pyarrow.compute as pc
 
 from tutorlens.clean.identity import identified
 from tutorlens.clean.problems import PROBLEM_TYPES
-from tutorlens.readers.blocks import InaccessibleError, UnreadableError
+from tutorlens.readers.blocks import InaccessibleError, UnreadableError, ending
 from tutorlens.readers.files import FileReader, Piece
 from tutorlens.schema.inputs import TURN_LEVEL_KINDS
 from tutorlens.settings import Settings
 from tutorlens.settings.readings import READINGS_PER_DELIVERY
+from tutorlens.steps.stages.arrivals import BYTES_PER_FILE
 from tutorlens.steps.stages.draft import Arrival, Draft
 from tutorlens.steps.stages.rotation import CutVersions, opening_if_cut
 from tutorlens.store import fingerprints
@@ -22,6 +23,10 @@ from tutorlens.store.archive import PROBLEMS, Archive, fullness
 from tutorlens.store.ledger import Delivered, Fault, Segment, Version
 from tutorlens.store.study import inbox_of
 from tutorlens.store.withdrawn import Withdrawn
+
+_READ_BY_ARROW = {".csv", ".tsv", ".parquet"}
+# Python takes about this many times as long over a byte.
+_SLOWER = 4
 
 
 class Intake(msgspec.Struct):
@@ -38,6 +43,13 @@ class Intake(msgspec.Struct):
 
 def load_intake(draft: Draft, batch: int) -> Intake:
     return draft.load(f"intake-{batch}", Intake)
+
+
+def is_mostly_python(arrivals: list[Arrival]) -> bool:
+    """Whether Python does more of the reading than Arrow, so that threads would only queue."""
+    sizes = [a.stat[0] for a in arrivals if ending(Path(a.path)) in _READ_BY_ARROW]
+    others = sum(arrival.stat[0] for arrival in arrivals) - sum(sizes)
+    return _SLOWER * (others + len(arrivals) * BYTES_PER_FILE) > sum(sizes)
 
 
 def ingest_batch(draft: Draft, batch: int) -> None:

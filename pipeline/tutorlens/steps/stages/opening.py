@@ -3,7 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tutorlens.steps.stages.arrivals import by_ledger_name, changed_names, in_batches
+from tutorlens.steps.stages.arrivals import (
+    BYTES_PER_FILE,
+    by_ledger_name,
+    changed_names,
+    in_batches,
+)
 from tutorlens.steps.stages.draft import Arrival, Days, Erasure, Order
 from tutorlens.store import fingerprints, recovery
 from tutorlens.store.commits import Commit
@@ -11,8 +16,6 @@ from tutorlens.store.repository import LostCommitError
 from tutorlens.store.study import Study
 from tutorlens.store.workspace import ORDER, Workspace, workspace
 
-# Opening a file costs as much as reading this much of it.
-_BYTES_PER_FILE = 50_000
 REPLAYED = (
     "The study's newest record was missing, as in a copy taken during a run. All that it had "
     "taken in is still here, so nothing is lost."
@@ -67,7 +70,7 @@ def open_draft(study: Study, head: Commit, name: str, request: Request) -> bool:
         Arrival(name, found[name].path, found[name].stat, delivery)
         for delivery, name in enumerate(changed, ledger.next_delivery)
     ]
-    sizes = [arrival.stat[0] + _BYTES_PER_FILE for arrival in arrivals]
+    sizes = [arrival.stat[0] + BYTES_PER_FILE for arrival in arrivals]
     order = Order(
         settings_text=study.settings_text,
         key=head.key,

@@ -1,27 +1,41 @@
 """A draft taken through ingest, measure and validate."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
-from tutorlens.quality.gate import load_validator
+import polars as pl
+import pyarrow as pa
+
+from tutorlens.measure.words import split_words
+from tutorlens.quality.validator import load_validator, start_validator
 from tutorlens.steps.stages.draft import VERDICT, Draft, Verdict
-from tutorlens.steps.stages.intake import ingest_batch
+from tutorlens.steps.stages.intake import ingest_batch, is_mostly_python
 from tutorlens.steps.stages.parts import measure_batch
 from tutorlens.steps.stages.plan import plan_parts
 from tutorlens.steps.stages.tables import tables_unchanged, write_tables
-from tutorlens.steps.stages.workers import WORTH_WORKERS, Workers
+from tutorlens.steps.stages.workers import run_batches
 from tutorlens.store.commits import SETTINGS
 
 
 def complete(draft: Draft) -> None:
-    """Every stage, in this process and its workers. The validator loads meanwhile."""
-    with ThreadPoolExecutor(1) as background, closing(Workers()) as workers:
-        if len(draft.order.batches) >= WORTH_WORKERS:
+    """Every stage, on this machine's cores.
+
+    A small build would wait for the validator, which therefore loads in a process of its own. A
+    large one loads it here while it measures, which takes half the memory.
+    """
+    order, memory = draft.order, pa.default_memory_pool()
+    apart = order.is_large and is_mostly_python(order.arrivals)
+    run_batches("Reading", ingest_batch, draft, len(order.batches), in_processes=apart)
+    memory.release_unused()
+    stale = plan_parts(draft)
+    with ThreadPoolExecutor(1) as background:
+        if stale and order.is_large:
+            # Numba and the validator both import SciPy, which two threads must not do at once.
+            split_words(pl.Series([""]))
             background.submit(load_validator)
-        workers.run("Reading", ingest_batch, draft, len(draft.order.batches))
-        if stale := plan_parts(draft):
-            background.submit(load_validator)
-        workers.run("Measuring", measure_batch, draft, len(stale))
+        elif stale:
+            start_validator()
+        run_batches("Measuring", measure_batch, draft, len(stale))
+    memory.release_unused()
     assemble_and_validate(draft)
 
 

@@ -38,7 +38,9 @@ def write_tables(draft: Draft) -> Verdict:
     origins, files = ledger.origins(), part_files(draft)
     summary, profile = load_parts(draft, files)
     result = tabulate(summary, lambda kind: archive.read_kind(ledger, kind), origins, settings)
-    tables = {**result.tables, "problems": _problems(result.problems, ledger, archive, origins)}
+    del summary  # a large study's counts would otherwise stay in memory to the end
+    tables = result.tables
+    tables["problems"] = _problems(result.problems, ledger, archive, origins)
     folder = draft.objects.new_path("")
     provenance = {
         "version": VERSION,
@@ -46,9 +48,10 @@ def write_tables(draft: Draft) -> Verdict:
         "inputs": fingerprints.digest(ledger.inputs()),
     }
     built = settings.catalogue.built
-    for name, rows in tables.items():
+    for name in tables:
+        tables[name] = tables[name].cast(pl.Schema(built[name].arrow_schema()))
         path = folder / f"tables/{name}/{name}.parquet"
-        tables[name] = write_checked(path, built[name], rows, provenance)
+        write_checked(path, built[name], tables[name], provenance)
     if not ledger.parts:
         write_checked(folder / turns_file(1), built["turns"], profile.deciding, provenance)
     spelled_out = {

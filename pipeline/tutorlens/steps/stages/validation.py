@@ -17,20 +17,16 @@ from tutorlens.store.parquet import write_table
 from tutorlens.store.record import Validated
 
 
-def write_checked(
-    path: Path, table: Table, rows: pl.DataFrame, provenance: dict[str, Any]
-) -> pl.DataFrame:
-    """Write a file in a new folder, and give what is read back, which must be these rows."""
+def write_checked(path: Path, table: Table, rows: pl.DataFrame, provenance: dict[str, Any]) -> None:
+    """Write a file in a new folder, and read it back: it must hold these rows."""
     path.parent.mkdir(parents=True)
     write_table(path, table, rows.to_arrow(), provenance)
     check_files(path.parent, table)
-    written = pl.read_parquet(path, glob=False)
-    check_cells(table, written, rows)
-    return written
+    check_cells(table, pl.scan_parquet(path, glob=False), rows)
 
 
 def validate_tables(draft: Draft, written: Tables, turns: TurnsProfile) -> list[Validated]:
-    """Check the tables as `write_checked` gave them, and that no dialogue is lost."""
+    """Check tables that passed `write_checked`, and that no dialogue is lost."""
     checked = check_build(written, turns, draft.settings.catalogue)
     _refuse_lost_dialogues(draft, written["dialogues"])
     return checked
