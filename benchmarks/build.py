@@ -1,7 +1,6 @@
 """A whole validated build beside two bare scripts, and the same rows delivered in other ways."""
 
 import shutil
-import statistics
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -11,13 +10,22 @@ import click
 import polars as pl
 from polars.testing import assert_frame_equal
 
-from benchmarks.timing import TUTORLENS, Run, fresh_build, measure, show
+from benchmarks.timing import TUTORLENS, Run, fresh_build, measure, median, show
 from benchmarks.workload import write_logs
 
 _SHARED_COUNTS = [
-    "student_id", "student_turns", "tutor_turns", "student_words", "tutor_words", "timeouts",
-    "rejections", "correct_turns", "neutral_repeats", "word_error_rate", "time_on_task_minutes",
-]  # fmt: skip
+    "student_id",
+    "student_turns",
+    "tutor_turns",
+    "student_words",
+    "tutor_words",
+    "timeouts",
+    "rejections",
+    "correct_turns",
+    "neutral_repeats",
+    "word_error_rate",
+    "time_on_task_minutes",
+]
 _DAYS, _FILES_A_DAY = 100, 200
 
 
@@ -28,17 +36,12 @@ def check_agreement(ours: Path, theirs: Path, columns: list[str]) -> None:
 
 def against_peers(study: Path, peers: Path, repeats: int) -> Run:
     students, out = study / "warehouse/students", study.with_name("peer")
-    pairs = [
-        (
-            fresh_build(study),
-            measure([sys.executable, peers / "polars_werx.py", study, out, "--interaction"]),
-        )
+    tuned_peer = [sys.executable, peers / "polars_werx.py", study, out]
+    rounds = [
+        (fresh_build(study), measure(tuned_peer), measure([*tuned_peer, "--interaction"]))
         for _ in range(repeats)
     ]
-    ours, tuned = (
-        Run(statistics.median(r.seconds for r in side), max(r.peak_mb for r in side))
-        for side in zip(*pairs, strict=True)
-    )
+    ours, counts_only, tuned = map(median, zip(*rounds, strict=True))
     # werx splits tied alignments in its own way, so only jiwer is held to the split.
     check_agreement(students, out / "students.parquet", _SHARED_COUNTS)
     plain = measure([sys.executable, peers / "pandas_jiwer.py", study, out])
@@ -48,6 +51,7 @@ def against_peers(study: Path, peers: Path, repeats: int) -> Run:
     shutil.rmtree(out)
     show("tutorlens build", ours)
     show("Polars and werx", tuned, ours)
+    show("the same, without interaction", counts_only, ours)
     show("pandas and jiwer", plain, ours)
     return ours
 

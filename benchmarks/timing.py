@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import threading
@@ -51,6 +52,11 @@ def measure(command: Sequence[object]) -> Run:
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, arguments)
     return Run(seconds, max(peaks) / 1e6)
+
+
+def median(runs: Sequence[Run]) -> Run:
+    """The median time, with the highest memory."""
+    return Run(statistics.median(run.seconds for run in runs), max(run.peak_mb for run in runs))
 
 
 def fresh_build(study: Path) -> Run:

@@ -37,13 +37,23 @@ def write_logs(study: Path, rows: int, days: int, shape: Shape = SPOKEN) -> None
         log.write_csv(study / f"inbox/turns/day{day:04}.csv")
 
 
-def daily_logs(rows: int, days: int, shape: Shape = SPOKEN) -> Iterator[pl.DataFrame]:
-    random = np.random.default_rng(rows + days)
+def vocabulary(random: np.random.Generator) -> pl.Series:
+    """Made-up words, of which the commonest and shortest come first."""
     letters = list(string.ascii_lowercase + "éü")
-    words = pl.Series(
+    return pl.Series(
         "".join(random.choice(letters, 2 + int(np.log(rank) / 1.7)))
         for rank in range(1, _VOCABULARY + 1)
     )
+
+
+def drawn_ranks(count: int, random: np.random.Generator) -> NDArray[np.int64]:
+    """Places in the vocabulary. Log-uniform ranks follow Zipf's law."""
+    return (_VOCABULARY ** random.random(count)).astype(np.int64) - 1
+
+
+def daily_logs(rows: int, days: int, shape: Shape = SPOKEN) -> Iterator[pl.DataFrame]:
+    random = np.random.default_rng(rows + days)
+    words = vocabulary(random)
     daily = max(1, rows // days // shape.dialogue_rows)
     students = max(1, daily * days // shape.dialogues_per_student)
     for day in range(days):
@@ -78,10 +88,6 @@ def _speech(
     )
     rows = np.repeat(np.arange(size), lengths)
 
-    def drawn(count: int) -> NDArray[np.int64]:
-        """Log-uniform ranks follow Zipf's law."""
-        return (_VOCABULARY ** random.random(count)).astype(np.int64) - 1
-
     def sentences(owners: NDArray[np.int64], ranks: NDArray[np.int64]) -> pl.Series:
         said = (
             pl.DataFrame({"row": owners, "word": words.gather(ranks)})
@@ -92,13 +98,13 @@ def _speech(
             said, "row", "left", maintain_order="left"
         )["word"]
 
-    said = drawn(len(rows))
+    said = drawn_ranks(len(rows), random)
     # Of a student's words, 5% are lost, 12% are misheard and 5% are followed by an extra one.
     times = random.choice([0, 1, 2], len(rows), p=[0.05, 0.9, 0.05]) * student[rows]
     heard = np.repeat(said, times)
     wrong = random.random(len(heard)) < 0.12
     wrong[np.cumsum(times)[times == 2] - 1] = True
-    heard[wrong] = drawn(int(wrong.sum()))
+    heard[wrong] = drawn_ranks(int(wrong.sum()), random)
     text, concept = sentences(rows, said), random.integers(0, 40, size)
     event = pl.Series([None, "timeout", "rejection"]).gather(
         random.choice(3, size, p=[0.95, 0.02, 0.03]) * student
