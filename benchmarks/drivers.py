@@ -4,19 +4,16 @@ All data is simulated.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, cast
 
 import click
 import numpy as np
 import pandas as pd
-import polars as pl
 
+from benchmarks.trial import frame_of
 from tutorlens.analysis import drivers
-from tutorlens.analysis.frame import Frame, Source
 from tutorlens.analysis.paradise import regress
 from tutorlens.schema.model_tables import Method
-from tutorlens.settings import Settings, parse_settings
+from tutorlens.settings import parse_settings
 from tutorlens.stats.accuracy import predictive_r2
 
 DRIVER, DECOY = "student_turns", "tutor_words_per_turn"
@@ -43,28 +40,6 @@ PARAMETERS = (
     "uninterpretable_percent",
 )
 Random = np.random.Generator
-
-
-@dataclass(frozen=True)
-class Tables:
-    """A study's built tables in memory. Columns that they lack are empty."""
-
-    settings: Settings
-    frames: dict[str, pd.DataFrame]
-
-    def table(self, name: str, columns: Sequence[str] | None = None, **_: Any) -> pd.DataFrame:
-        declared = columns or self.settings.catalogue.built[name].names
-        return (
-            self.frames.get(name, pd.DataFrame())
-            .reindex(columns=list(declared))
-            .reset_index(drop=True)
-        )
-
-    def scan(self, name: str) -> pl.LazyFrame:
-        return pl.from_pandas(self.table(name)).lazy()
-
-    def has_table(self, name: str) -> bool:
-        return name in self.frames
 
 
 def students(random: Random, count: int = 200) -> pd.DataFrame:
@@ -128,7 +103,7 @@ _SETTINGS = parse_settings({"carry": ["gpa"], "questionnaire": {"baseline": "gpa
 
 
 def named(rows: pd.DataFrame) -> set[str]:
-    output = drivers.analyse(Frame(cast(Source, Tables(_SETTINGS, {"students": rows}))))
+    output = drivers.analyse(frame_of(_SETTINGS, students=rows))
     assert isinstance(output.result, drivers.Drivers)
     return {one.parameter for one in output.result.targets[0].drivers if one.named}
 

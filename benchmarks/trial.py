@@ -85,7 +85,7 @@ def frame_of(settings: Settings, **tables: pd.DataFrame) -> Frame:
     source = SimpleNamespace(
         settings=settings,
         has_table=whole.__contains__,
-        table=lambda name, columns: whole[name][columns],
+        table=lambda name, columns=None, **_: whole[name][columns or slice(None)],
         scan=lambda name: pl.from_pandas(whole[name]).lazy(),
     )
     return Frame(cast(Source, source))

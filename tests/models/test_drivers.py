@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from benchmarks import drivers as simulated
-from benchmarks.drivers import DECOY, DRIVER, Tables, only_the_arm, planted, students
+from benchmarks.drivers import DECOY, DRIVER, only_the_arm, planted, students
+from benchmarks.trial import frame_of
 
 from tutorlens.analysis import drivers
-from tutorlens.analysis.frame import Frame
 from tutorlens.analysis.paradise.study_rows import StudyRows
 from tutorlens.settings import parse_settings
 from tutorlens.simulate import trial
@@ -22,8 +22,8 @@ def random():
 
 
 def find(rows, target="posttest", tables=None, **settings):
-    source = Tables(parse_settings(settings), {"students": rows, **(tables or {})})
-    return drivers.analyse(Frame(source)).result.of(target)
+    frame = frame_of(parse_settings(settings), students=rows, **(tables or {}))
+    return drivers.analyse(frame).result.of(target)
 
 
 def names(found):
@@ -183,7 +183,7 @@ def test_the_trial_demo_names_its_planted_drivers_and_not_its_decoy(trial_demo):
 @pytest.mark.parametrize(("coverage", "is_sparse"), [([0, 100], False), ([0, 4], True)])
 def test_estimates_replace_only_labels_that_are_spread_thin(random, coverage, is_sparse):
     rows = students(random).assign(correctness_labelled_percent=coverage * 100)
-    frame = Frame(Tables(parse_settings({}), {"students": rows}))
+    frame = frame_of(parse_settings({}), students=rows)
     frame.students.table["estimated_correct_percent"] = random.normal(size=200)
     of_models = StudyRows(frame, "student").default_candidates("posttest")
     of_drivers = [one.parameter for one in drivers.analyse(frame).result.targets[0].drivers]
