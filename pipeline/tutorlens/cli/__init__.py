@@ -73,6 +73,8 @@ def main() -> None:
 def run() -> None:
     """The program. Our libraries make a million lasting objects, and little garbage in cycles."""
     gc.set_threshold(200_000)
+    # A thread that comes back from Arrow or Polars must not wait long for one that runs Python.
+    sys.setswitchinterval(0.0002)
     for name, setting in _ALLOCATORS.items():
         os.environ.setdefault(name, setting)
     try:

@@ -129,7 +129,7 @@ def _cut(texts: pl.Series) -> tuple[NDArray[np.int64], NDArray[np.int32], pl.Ser
     """The number of pieces before each text, the pieces as numbers, and each number's piece."""
     _, bounds, utf8 = texts.to_arrow().buffers()
     given = np.frombuffer(utf8, np.uint8), np.frombuffer(bounds, np.int64)
-    bits = _TABLE_BITS
+    bits = min(_TABLE_BITS, len(given[0]).bit_length() + 2)
     while not len((found := kernels.cut_pieces(*given, bits))[0]):
         bits += 2
     offsets, pieces, starts, spelled = found

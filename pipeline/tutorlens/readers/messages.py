@@ -66,12 +66,15 @@ def messages_in(value: Any, role: str) -> list[Message]:
 
 
 def _wrapped(value: dict[str, Any], role: str) -> list[Any]:
-    """The places where a request or response may hold its messages, the likeliest first."""
-    replies = [value[key] for key in _ALTERNATIVES if isinstance(value.get(key), list)]
+    """The likeliest place where a request or response holds its messages, if it has one."""
+    for key in _ALTERNATIVES:
+        if isinstance(value.get(key), list):
+            return [_first(value[key])]
+    for key in _WRAPPERS[role]:
+        if value.get(key):
+            return [value[key]]
     # Langfuse records a call's arguments. A lone one is the message.
-    arguments = given if isinstance(given := value.get("args"), list) and len(given) == 1 else []
-    named = [value[key] for key in _WRAPPERS[role] if value.get(key)]
-    return [*map(_first, replies), *named, *arguments]
+    return given if isinstance(given := value.get("args"), list) and len(given) == 1 else []
 
 
 def _first(listed: Any) -> Any:

@@ -24,6 +24,7 @@ class _Thread:
 
     first_line: int
     chat: list[Message]
+    size: int = 0
 
     def is_extended_by(self, chat: list[Message]) -> bool:
         last = len(self.chat) - 1
@@ -43,13 +44,15 @@ class _Recent:
     size: int = 0
 
     def pop(self, key: tuple[str, ...]) -> _Thread | None:
-        return self.newer.pop(key, None) or self.older.pop(key, None)
+        if thread := self.newer.pop(key, None):
+            self.size -= thread.size
+        return thread or self.older.pop(key, None)
 
-    def put(self, key: tuple[str, ...], thread: _Thread, size: int) -> None:
+    def put(self, key: tuple[str, ...], thread: _Thread) -> None:
         if self.size > _REMEMBERED:
             self.newer, self.older, self.size = {}, self.newer, 0
         self.newer[key] = thread
-        self.size += size
+        self.size += thread.size
 
 
 def cut_repeats(rows: Mapped, chats: list[list[Message]], is_whole: list[bool]) -> list[int]:
@@ -72,7 +75,8 @@ def cut_repeats(rows: Mapped, chats: list[list[Message]], is_whole: list[bool]) 
             thread, new = _Thread(lines[at], chat), chat
         if all(m.fields.keys() <= _PLAIN or cells.isdisjoint(map(fold, m.fields)) for m in new):
             thread.chat, chats[at], lines[at] = chat, new, thread.first_line
-            recent.put(key, thread, sum([len(m.words or "") + _PER_MESSAGE for m in chat]))
+            thread.size += sum([len(m.words or "") + _PER_MESSAGE for m in new])
+            recent.put(key, thread)
     return lines
 
 
