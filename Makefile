@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 FLOORS := .venv/floors
 STUDY ?= demo-study
+# Each test process has one core, for which the libraries' own threads would only compete.
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 POLARS_MAX_THREADS=1
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4
 
 .PHONY: demo airflow test test-slow test-services test-floors lint bench generated
 
@@ -13,10 +16,10 @@ airflow: .venv/.installed
 	$(BIN)/tutorlens airflow $(STUDY)
 
 test: .venv/.installed
-	$(BIN)/pytest -n auto --maxprocesses 4 -m "not services and not slow"
+	$(ONE_THREAD) $(PYTEST) -m "not services and not slow"
 
 test-slow: .venv/.installed
-	$(BIN)/pytest -n auto --maxprocesses 4 -m "slow and not services"
+	$(PYTEST) -m "slow and not services"
 
 # Needs the browsers and servers that .ci/run installs.
 test-services: .venv/.installed

@@ -1,4 +1,5 @@
 import fcntl
+import gc
 import itertools
 import os
 import shutil
@@ -20,6 +21,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 CONFIG = Path(__file__).parents[1] / "config"
+
+
+def pytest_collection_finish():
+    """As in the command: searching the libraries' many objects for garbage would be slow."""
+    gc.freeze()
+    gc.set_threshold(200_000)
 
 
 @pytest.fixture(scope="session")
