@@ -76,15 +76,15 @@ def simulate(
 
 
 def frame_of(settings: Settings, **tables: pd.DataFrame) -> Frame:
-    """The frame of a study whose built tables are these, with their other columns empty."""
+    """The frame of a study whose built tables are these, with all else empty."""
     whole = {}
-    for name, rows in tables.items():
-        declared = settings.catalogue.built[name]
+    for name, declared in settings.catalogue.built.items():
+        rows = tables.get(name, pd.DataFrame()).reset_index(drop=True)
         text = {column.name: "str" for column in declared.columns if column.type == "text"}
-        whole[name] = rows.reset_index(drop=True).reindex(columns=declared.names).astype(text)
+        whole[name] = rows.reindex(columns=declared.names).astype(text)
     source = SimpleNamespace(
         settings=settings,
-        has_table=whole.__contains__,
+        has_table=tables.__contains__,
         table=lambda name, columns=None, **_: whole[name][columns or slice(None)],
         scan=lambda name: pl.from_pandas(whole[name]).lazy(),
     )

@@ -9,8 +9,8 @@ import polars as pl
 
 KEY = ["student_id", "dialogue_id"]
 MESSAGE = pl.Struct({"content": pl.String})
-RECORD = {
-    **dict.fromkeys([*KEY, "start"], pl.String),
+RECORD: dict[str, pl.DataType] = {
+    **dict.fromkeys([*KEY, "start"], pl.String()),
     "messages": pl.List(MESSAGE),
     "response": pl.Struct({"choices": pl.List(pl.Struct({"message": MESSAGE}))}),
 }

@@ -48,7 +48,7 @@ def cut_pieces(  # noqa: C901 - a call in its loop would count references to eac
     for text in range(len(starts) - 1):
         at, end = starts[text], starts[text + 1]
         while at < end:
-            first, key = at, 0
+            first, key = at, np.int64(0)
             while at < end and utf8[at] > _SPACE:
                 key = key * _BASE + (np.int64(utf8[at]) - _SPACE)
                 at += 1

@@ -55,7 +55,7 @@ def errors_between(
     plain = longest <= _KERNEL_WORDS
     edits = np.zeros((3, len(length)), np.int64)
     for at, (said, heard) in _reworded(references, words, pairs, fits, rules, also=~plain):
-        tags = [tag for tag, _, _ in Levenshtein.editops(said, heard).as_list()]
+        tags = [edit[0] for edit in Levenshtein.editops(said, heard).as_list()]
         edits[:, at] = [tags.count(tag) for tag in ("replace", "delete", "insert")]
         length[at], plain[at] = len(said), False
     said_at, heard_at = (side[plain] for side in pairs)

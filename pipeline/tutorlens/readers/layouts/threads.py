@@ -57,7 +57,8 @@ class _Recent:
 
 def cut_repeats(rows: Mapped, chats: list[list[Message]], is_whole: list[bool]) -> list[int]:
     """Cut each chat that extends a thread, in place. Gives the first line of each one's thread."""
-    columns, lines = rows.columns, rows.block.lines.tolist()
+    columns = rows.columns
+    lines: list[int] = rows.block.lines.tolist()
     if "turn" in columns or rows.filters or not columns.keys() >= set(DIALOGUE_KEY):
         return lines
     recent: _Recent = rows.memory.setdefault(f"threads of {rows.block.sheet}", _Recent())

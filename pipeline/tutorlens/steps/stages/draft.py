@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from tutorlens.settings import Settings, load_settings
+from tutorlens.steps.stages.arrivals import BATCH_BYTES
 from tutorlens.store.inbox import Stat
 from tutorlens.store.ledger import Ledger
 from tutorlens.store.objects import Objects
@@ -69,7 +70,7 @@ class Order(msgspec.Struct, kw_only=True):
     @property
     def is_large(self) -> bool:
         """Whether there is so much to read that memory matters more than the time to start."""
-        return len(self.batches) > 2
+        return len(self.batches) > 2 or sum(a.stat[0] for a in self.arrivals) > 3 * BATCH_BYTES
 
     @property
     def erased_paths(self) -> tuple[str, ...]:

@@ -28,7 +28,7 @@ def complete(draft: Draft) -> None:
     memory.release_unused()
     stale = plan_parts(draft)
     with ThreadPoolExecutor(1) as background:
-        if stale and order.is_large:
+        if len(stale) > 2 or (stale and order.is_large):
             # Numba and the validator both import SciPy, which two threads must not do at once.
             split_words(pl.Series([""]))
             background.submit(load_validator)

@@ -23,7 +23,11 @@ def run_batches(
     in_processes: bool = False,
 ) -> None:
     """Threads share this process's libraries. `in_processes`, all but one get a process instead."""
-    workers = max(1, min(loky.cpu_count(), _MOST_WORKERS, batches))
+    if batches == 1:
+        stage(draft, 0)  # unlike a thread, this can be interrupted
+    if batches <= 1:
+        return
+    workers = min(loky.cpu_count(), _MOST_WORKERS, batches)
     apart = workers - 1 if in_processes and may_start_processes() else 0
     here = Semaphore(workers - apart)
 
