@@ -28,11 +28,10 @@ _COMMANDS = [
     "regress",
     "factors",
 ]
-# Each part of a build needs the memory that the last one freed. So Arrow shares NumPy's allocator,
-# and the threads of Polars share one that is slow to hand memory back to the system.
+# Each allocator holds on to memory, so Arrow shares NumPy's and the threads of Polars share one.
 _ALLOCATORS = {
     "ARROW_DEFAULT_MEMORY_POOL": "system",
-    "_RJEM_MALLOC_CONF": "dirty_decay_ms:500,muzzy_decay_ms:0,narenas:1",
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:50,muzzy_decay_ms:0,narenas:1",
 }
 
 

@@ -27,8 +27,8 @@ def student_tables(
 ) -> dict[str, pl.DataFrame]:
     """`dialogues`, `occasions`, `students`, `scores` and `answers`.
 
-    They come from the dialogues' counts and the `rows` of `clean.resolve.students`, which
-    `compute_parameters` makes from a user's frames:
+    They come from the dialogues' counts, in the order to publish, and the `rows` of
+    `clean.resolve.students`. `compute_parameters` makes both from a user's frames:
 
     >>> from tutorlens import compute_parameters
     >>> log = pl.DataFrame({"student_id": "s1", "dialogue_id": ["a", "b"], "speaker": "tutor"})
@@ -39,8 +39,9 @@ def student_tables(
     catalogue = settings.catalogue
     logs_events = pl.col("has_event").any().over("corpus")
     counts = counts.with_columns(pl.when(logs_events).then(pl.col(*EVENT_COUNTS)).name.keep())
-    counts = counts.join(rows["dialogues"].drop("corpus"), DIALOGUE_KEY, "left")
-    counts = counts.sort(*STUDENT_KEY, "dialogue_id")
+    counts = counts.join(
+        rows["dialogues"].drop("corpus"), DIALOGUE_KEY, "left", maintain_order="left"
+    )
     scales = score_scales(rows["surveys"].drop_nulls("student_id"), catalogue.instruments).drop(
         "form"
     )

@@ -26,7 +26,7 @@ from tutorlens.measure.students import student_tables
 from tutorlens.measure.turns import score_turns
 from tutorlens.quality.accounting import check_accounted_for
 from tutorlens.schema.inputs import STUDENT_LEVEL_KINDS
-from tutorlens.schema.tables import DIALOGUE_KEY
+from tutorlens.schema.tables import DIALOGUE_KEY, STUDENT_KEY
 from tutorlens.settings import Settings
 from tutorlens.settings.readings import Origin
 
@@ -123,6 +123,8 @@ def tabulate(
 ) -> Tabulated:
     """The study's tables. `raw` gives the raw rows of each of STUDENT_LEVEL_KINDS."""
     catalogue = settings.catalogue
+    # The unsorted counts are freed here, unless the caller keeps them.
+    summary = replace(summary, counts=summary.counts.sort(*STUDENT_KEY, "dialogue_id"))
     typed = {kind: type_rows(raw(kind), kind, origins, settings) for kind in STUDENT_LEVEL_KINDS}
     logged = summary.counts.select("corpus", *DIALOGUE_KEY)
     students = resolve_students(typed, logged, summary.occasions, origins, settings)

@@ -1,12 +1,14 @@
 """The measure stage: each stale part's dialogues, from the archive to turns and counts."""
 
 from dataclasses import fields
+from typing import TypeVar
 
 import polars as pl
 
 from tutorlens.quality.turns import TurnsProfile, profile_turns
 from tutorlens.schema.inputs import TURN_LEVEL_KINDS
 from tutorlens.schema.tables import DIALOGUE_KEY
+from tutorlens.settings import Settings
 from tutorlens.settings.readings import Origin
 from tutorlens.steps.stages.composition import Summary, measure_dialogues
 from tutorlens.steps.stages.draft import Draft
@@ -16,6 +18,7 @@ from tutorlens.store.archive import load_frame, load_frames, save_frame, stacked
 from tutorlens.store.ledger import Ledger
 from tutorlens.version import VERSION
 
+Joined = TypeVar("Joined", Summary, TurnsProfile)
 _FRAMES = [field.name for record in (Summary, TurnsProfile) for field in fields(record)]
 _NO_ROSTER = pl.DataFrame(schema={"student_id": pl.String, "corpus": pl.String})
 
@@ -70,9 +73,13 @@ def _measure_part(draft: Draft, part: str, origins: dict[int, Origin]) -> dict[s
     }
     path = draft.objects.new_path("") / "turns.parquet"
     write_checked(path, settings.catalogue.turns, turns, provenance)
-    frames = vars(summary) | vars(profile_turns(turns, settings.catalogue))
+    frames = _frames(turns, summary, settings)
     saved = {name: save_frame(draft.objects, frame) for name, frame in frames.items()}
     return {**saved, "turns": draft.objects.add(path)}
+
+
+def _frames(turns: pl.DataFrame, summary: Summary, settings: Settings) -> dict[str, pl.DataFrame]:
+    return vars(summary) | vars(profile_turns(turns, settings.catalogue))
 
 
 def _archived(draft: Draft, entries: pl.DataFrame, ledger: Ledger, kind: str) -> pl.DataFrame:
@@ -98,17 +105,14 @@ def _numbered(rows: pl.DataFrame, dialogues: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(runs["dialogue"].gather(opens.cum_sum() - 1)).drop_nulls("dialogue")
 
 
-def load_parts(draft: Draft, files: dict[str, str]) -> tuple[Summary, TurnsProfile]:
-    """All parts as one summary and one profile."""
-    parts = draft.plan.ledger.parts
-
-    def joined(frame: str) -> pl.DataFrame:
-        return pl.concat(load_frames(draft.objects, [files[files_of(p)[frame]] for p in parts]))
-
+def load_parts(draft: Draft, files: dict[str, str], record: type[Joined]) -> Joined:
+    """All the parts' summaries, or all their profiles, as one."""
+    parts, names = draft.plan.ledger.parts, [field.name for field in fields(record)]
     if not parts:
         turns, summary = measure_dialogues(
             pl.DataFrame(), pl.DataFrame(), _NO_ROSTER, {}, draft.settings
         )
-        return summary, profile_turns(turns, draft.settings.catalogue)
-    summary = Summary(*(joined(field.name) for field in fields(Summary)))
-    return summary, TurnsProfile(*(joined(field.name) for field in fields(TurnsProfile)))
+        frames = _frames(turns, summary, draft.settings)
+        return record(*(frames[name] for name in names))
+    keys = ([files[files_of(part)[name]] for part in parts] for name in names)
+    return record(*(pl.concat(load_frames(draft.objects, some)) for some in keys))

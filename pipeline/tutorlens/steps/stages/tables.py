@@ -2,15 +2,18 @@
 
 import json
 from datetime import UTC, datetime
+from functools import partial
 
 import msgspec
 import polars as pl
+import pyarrow as pa
 
 from tutorlens.clean.problems import all_problems, with_files
+from tutorlens.quality.turns import TurnsProfile
 from tutorlens.settings import Settings
 from tutorlens.settings.readings import READINGS_PER_DELIVERY, Origin
 from tutorlens.steps.stages import account
-from tutorlens.steps.stages.composition import tabulate
+from tutorlens.steps.stages.composition import Summary, tabulate
 from tutorlens.steps.stages.draft import Draft, Verdict
 from tutorlens.steps.stages.parts import load_parts, part_files, turns_file
 from tutorlens.steps.stages.validation import validate_tables, write_checked
@@ -36,9 +39,8 @@ def write_tables(draft: Draft) -> Verdict:
     """Assemble, write and validate the tables, and give all of the new commit's built files."""
     ledger, settings, archive = draft.plan.ledger, draft.settings, draft.archive
     origins, files = ledger.origins(), part_files(draft)
-    summary, profile = load_parts(draft, files)
-    result = tabulate(summary, lambda kind: archive.read_kind(ledger, kind), origins, settings)
-    del summary  # a large study's counts would otherwise stay in memory to the end
+    profile, raw = load_parts(draft, files, TurnsProfile), partial(archive.read_kind, ledger)
+    result = tabulate(load_parts(draft, files, Summary), raw, origins, settings)
     tables = result.tables
     tables["problems"] = _problems(result.problems, ledger, archive, origins)
     folder = draft.objects.new_path("")
@@ -60,6 +62,7 @@ def write_tables(draft: Draft) -> Verdict:
         "settings": _without_ids(settings).model_dump(mode="json", exclude_defaults=True),
         "inputs": ledger.inputs(),
     }
+    pa.default_memory_pool().release_unused()  # what writing took, which Polars cannot reuse
     record = account.build_record(draft, tables, result)
     record.validated = validate_tables(draft, tables, profile)
     (folder / PROVENANCE).write_text(json.dumps(spelled_out, indent=1))
