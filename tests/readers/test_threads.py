@@ -8,7 +8,15 @@ from random import Random
 from tutorlens.readers.layouts import chats, threads
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
-HABITS = ["untimed", "reply apart", "unanswered", "labelled", "two files", "clock slips"]
+HABITS = [
+    "untimed",
+    "reply apart",
+    "unanswered",
+    "labelled",
+    "two files",
+    "slow clock",
+    "clock slips",
+]
 SLIPS = ["edit", "resend", "skip", "window", "reworded", "no time", "bad time", "copy", "own time"]
 
 
@@ -20,7 +28,8 @@ def requests(random, habits, slips):
         if slip == "edit" and step:
             history = history[:-2]
         asked = {"role": "user", "content": random.choice(["yes", "why?", f"it is {step}"])}
-        sent = NOON + timedelta(minutes=step - random.choice([0, 2]) * ("clock slips" in habits))
+        minute = step // 3 if "slow clock" in habits else step
+        sent = NOON + timedelta(minutes=minute - random.choice([0, 2]) * ("clock slips" in habits))
         asked |= {"timestamp": sent.isoformat()} if slip == "own time" else {}
         reply = {"role": "assistant", "content": random.choice(["Go on", f"Step {step}"])}
         history = [*(history[-2:] if slip == "window" else history), asked]
@@ -69,3 +78,19 @@ def test_each_message_of_an_ordinary_chat_is_archived_once(study):
     write_chats(study, 40, odd=False).build()
     records = study.read("inbox/turns/a.jsonl").count(b"\n")
     assert study.outcome.rows_read == len(study.table("turns")) == 2 * records
+
+
+def test_requests_of_one_minute_lose_no_message_when_they_are_no_thread(study):
+    said = ["Hi", "Hello", "Why?", "Think", "Gravity", "Right", "Bye"]
+    # A cell of their own keeps these messages out of threads.
+    chat = [
+        {"role": ["user", "assistant"][at % 2], "content": text, "modality": "typed"}
+        for at, text in enumerate(said)
+    ]
+    named = {"student_id": "s", "dialogue_id": "d"}
+    records = [
+        named | {"start": f"2026-03-02 12:0{minute}", "messages": chat[:size]}
+        for minute, size in [(0, 1), (0, 3), (0, 5), (1, 7)]
+    ]
+    study.put("turns/a.jsonl", "\n".join(map(json.dumps, records))).build()
+    assert (study.column("turns", "text"), study.problems()) == (said, [])

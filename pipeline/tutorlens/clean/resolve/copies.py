@@ -89,9 +89,12 @@ def _timed_by_first_record(rows: pl.DataFrame) -> pl.DataFrame:
     has_history = (unmatched.sum() > 2) | (unmatched & _BY_TUTOR & ~pl.col("last")).any()
     doubtful = records.filter(is_later, has_history.over(COPY))
     repeated = _overlapping_rows(records.join(doubtful, "dialogue", "semi"))
+    # A record as old as the one that it repeats has the very same rows, which are merged later.
+    same, is_repeat = ["dialogue", "start", "so_far"], pl.col("row").is_in(repeated)
+    originals = marked.filter(unmatched & ~is_repeat)
+    dropped = marked.filter(unmatched & is_repeat).join(originals, same, "anti")
     # What one record repeats in other words stays out of every record that repeats that one.
-    dropped = marked.filter(unmatched & pl.col("row").is_in(repeated))
-    kept = marked.join(dropped, ["dialogue", "start", "so_far"], "anti", maintain_order="left")
+    kept = marked.join(dropped, same, "anti", maintain_order="left")
     return kept.select(rows.columns)
 
 
