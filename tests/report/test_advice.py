@@ -20,6 +20,14 @@ def test_unreadable_scores_are_not_called_missing(study):
     assert "1 file in inbox/tests/ from line 2" in page.rows("Open problems, commonest first")
 
 
+def test_a_study_without_logs_is_asked_for_them_and_not_for_more_students(study):
+    scores = "".join(f"s{n},{n % 7},{n % 5}\n" for n in range(30))
+    study.put("tests/scores.csv", f"student_id,pretest,posttest\n{scores}").cli("run")
+    text = report_of(study.path).text
+    assert "Drivers and models need logs of dialogues" in text
+    assert not re.search("Too few students|Latest dialogue|Coverage", text)
+
+
 def test_pretests_alone_wait_for_the_posttest(study):
     study.put("tests/scores.csv", "student_id,pretest\na,12\n").cli("run")
     assert "no later test has arrived yet" in report_of(study.path).text

@@ -116,7 +116,7 @@ def test_a_trial_with_no_pretest_opens_with_its_effect_in_plain_words(tmp_path):
 def test_no_clear_effect_is_not_called_no_effect(tmp_path):
     first = opening(trial(tmp_path, [0, 0])[0])[0]
     assert first.headline == "No clear difference between arm1 and control"
-    assert "does not show there is no effect" in " ".join(first.details)
+    assert "An unclear difference may still be real" in " ".join(first.details)
 
 
 def test_arms_that_differ_only_from_each_other_are_not_a_yes(tmp_path):
@@ -191,7 +191,14 @@ def test_the_opening_says_whether_classes_were_allowed_for(tmp_path, columns):
     facts = trial(tmp_path, [0, 3], **columns)[0]
     details = opening(facts)[0].details
     assert ("once on each occasion" in str(effects.part(facts))) == bool(columns)
-    assert ("The intervals allow for students sharing a class." in details) == bool(columns)
+    allowed = "The intervals allow for students sharing a class, of which the study has 10."
+    assert (allowed in details) == bool(columns)
+
+
+def test_an_unclear_difference_beside_a_clear_one_is_not_called_absent(tmp_path):
+    caveat = "An unclear difference may still be real"
+    assert caveat in " ".join(opening(trial(tmp_path / "one", [0, 0, 8])[0])[0].details)
+    assert caveat not in " ".join(opening(trial(tmp_path / "all", [0, 8, 16])[0])[0].details)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from tutorlens.schema.outcomes import PRETEST
 from tutorlens.wording import counted
 
 NOT_TRAINED = Text("Nothing has been analysed yet: run `tutorlens train`.", "supply")
+NO_DIALOGUES = Text("Drivers and models need logs of dialogues in `inbox/turns/`.", "supply")
 _NO_TESTS = (
     "Learning needs a file under `inbox/tests/` with `student_id`, `posttest` and, if there was "
     "one, `pretest`."

@@ -22,5 +22,8 @@ def coverage(corpora: Sequence[Coverage], with_sizes: bool = False) -> Grid:
         }
         scores = {f"With {name}": whole(count) for name, count in corpus.with_scores.items()}
         rows.append({"Corpus": corpus.corpus} | (sizes | shares | scores if with_sizes else shares))
-    note = "Shares are of turns. Transcripts and labels may come later, in `inbox/annotations/`."
+    note = (
+        "Shares are of turns. Typed text counts as transcribed, and scored means compared with a "
+        "recogniser's words. Transcripts and labels may come later, in `inbox/annotations/`."
+    )
     return Grid("Coverage", rows, note, "students")

@@ -76,6 +76,10 @@ class Facts:
         return bool((self.students["condition"] != self.students["corpus"]).any())
 
     @cached_property
+    def has_dialogues(self) -> bool:
+        return bool(self.students["dialogues"].sum())
+
+    @cached_property
     def leading_targets(self) -> dict[str, str]:
         """The outcomes that the opening speaks of, by the words it uses for them."""
         outcomes = self.outcomes.conditions.outcomes if self.outcomes else ()

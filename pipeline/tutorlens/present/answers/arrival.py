@@ -22,10 +22,9 @@ def arrival(record: BuildRecord, run: LastRun | None, waiting: int, zone: str) -
     details = [f"The last run was on {moment(run.at if run else record.built_at, zone)}."]
     if not (record.coverage or record.open_problems or waiting):
         details.append(_NO_DATA)
+    latest = max(filter(None, (corpus.last_day for corpus in record.coverage)), default=None)
     figures = {
-        "Latest dialogue": day(
-            max(filter(None, (c.last_day for c in record.coverage)), default=None)
-        ),
+        **({"Latest dialogue began": day(latest)} if latest else {}),
         "Checks passed": whole(sum(table.checks for table in record.validated)),
         "Open problems": whole(record.open_problems),
     }

@@ -16,7 +16,7 @@ _MOST_IN_HEADLINE = 2
 
 def answers(facts: Facts) -> Iterator[Answer]:
     """One for each leading outcome. A study with no dialogues has none."""
-    if facts.drivers and facts.students["dialogues"].sum():
+    if facts.drivers and facts.has_dialogues:
         for topic, target in facts.leading_targets.items():
             if found := facts.drivers.of(target):
                 yield _answer(facts, f"What predicts {topic}?", found)

@@ -150,11 +150,12 @@ def _basis(facts: Facts, rows: Sequence[Comparison], outcome: OutcomeSummary) ->
         yield f"Caution: not all of that could be held fixed in {joined(less, 3)}."
     classes = facts.students["cluster"].filter(facts.students["has_cluster"])
     if classes.n_unique() > 1 and any(row.test.endswith(("clustered", "mixed")) for row in rows):
-        yield "The intervals allow for students sharing a class."
+        count = classes.n_unique()
+        yield f"The intervals allow for students sharing a class, of which the study has {count:,}."
     if any(is_clear(row.p) and not is_clear(row.p_holm) for row in rows):
         yield "An interval that misses 0 is not clear here unless bold, as several tests were made."
-    elif rows[0].low is not None and not any(is_clear(row.p_holm) for row in rows):
-        yield "That does not show there is no effect: the interval has the sizes still possible."
+    if any(row.low is not None and not is_clear(row.p_holm) for row in rows):
+        yield "An unclear difference may still be real: its interval has the sizes still possible."
     yield "A difference shows a cause only if conditions were assigned at random."
 
 

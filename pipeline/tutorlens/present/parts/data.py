@@ -40,7 +40,8 @@ def corpus_summary(facts: Facts) -> Grid:
 
 def _corpora(facts: Facts) -> Iterator[Block]:
     yield corpus_summary(facts)
-    yield coverage(facts.record.coverage)
+    if facts.has_dialogues:
+        yield coverage(facts.record.coverage)
 
 
 def _problems(facts: Facts) -> Iterator[Block]:

@@ -37,7 +37,7 @@ def basis(found: TargetDrivers) -> str:
 
 
 def _blocks(facts: Facts) -> Iterator[Block]:
-    if not (facts.drivers and facts.students["dialogues"].sum()):
+    if not (facts.drivers and facts.has_dialogues):
         return
     leading = [facts.drivers.of(target) for target in facts.leading_targets.values()]
     targets = sorted(facts.drivers.targets, key=lambda found: found not in leading)

@@ -69,7 +69,7 @@ def comparisons(title: str, found: Sequence[Comparison], names: Names, note: str
     for row in found:
         written = written_like(row.difference, row.se)
         within = row.subgroup or (row.occasion and f"occasion {row.occasion}")
-        about = within or (f"adjusted for {row.adjusted_for}" if row.adjusted_for else "")
+        about = within or _adjustment(row.adjusted_for)
         sizes = f"n = {row.n:,} and {row.n_against:,}"
         cells: Row = {
             "Outcome": Name(names.title(row.outcome), about),
@@ -94,6 +94,10 @@ def comparisons(title: str, found: Sequence[Comparison], names: Names, note: str
     return Grid(
         title, rows, f"d is the effect in standard deviations. {HOLM} {note}".strip(), "comparisons"
     )
+
+
+def _adjustment(covariates: str | None) -> str:
+    return f"adjusted for {covariates}" if covariates else ""
 
 
 def _blocks(results: ConditionResults, names: Names) -> Iterator[Block]:
@@ -128,10 +132,10 @@ def _further(effects: Sequence[Comparison], names: Names) -> Grid:
         written = written_like(row.difference, row.se)
         cells: Row = {
             "Outcome": Name(names.title(row.outcome), f"{row.condition} minus {row.against}"),
-            "Test": Name(row.test.replace("_", " "), row.adjusted_for or ""),
+            "Test": Name(row.test.replace("_", " "), _adjustment(row.adjusted_for)),
             "SE": written(row.se),
             "Usual SE": written(row.se_usual),
-            "Of the reference": percent(row.percent_of_against),
+            "As % of the reference mean": percent(row.percent_of_against),
             "Medians": f"{written(row.median)} and {written(row.against_median)}",
             "Rank test p": p_value(row.p_rank),
         }
@@ -143,10 +147,7 @@ def _further(effects: Sequence[Comparison], names: Names) -> Grid:
 def _omnibus(results: ConditionResults, names: Names) -> Grid:
     rows: list[Row] = [
         {
-            "Outcome": Name(
-                names.title(row.outcome),
-                f"adjusted for {row.adjusted_for}" * bool(row.adjusted_for),
-            ),
+            "Outcome": Name(names.title(row.outcome), _adjustment(row.adjusted_for)),
             "Conditions": whole(row.conditions),
             "n": whole(row.n),
             "η²": coefficient(row.eta_squared),

@@ -6,7 +6,7 @@ from tutorlens.analysis.paradise.model import Model
 from tutorlens.analysis.paradise.results import Comparison, Evaluation, Finding, PaperTable, Results
 from tutorlens.analysis.paradise.study_rows import OUTLIER
 from tutorlens.analysis.paradise.verdict import percent_scores, unused_candidates
-from tutorlens.present.advice import NOT_TRAINED
+from tutorlens.present.advice import NO_DIALOGUES, NOT_TRAINED
 from tutorlens.present.blocks import (
     Beside,
     Block,
@@ -73,6 +73,8 @@ def _blocks(facts: Facts, results: Results) -> Iterator[Block]:
         yield Folded(f"The model of {fitted.title(model)}", blocks, badge)
     yield from declared(results)
     yield from _transfer(results)
+    if results.unfitted:
+        yield _unfitted(results) if facts.has_dialogues else NO_DIALOGUES
     if max(len(findings), len(results.paper_tables())) > _MOST_MODELS:
         yield Text("There are more models than fit here: see `warehouse/evaluations`.", "note")
     yield from (Text(note, "note") for note in results.notes[:_MOST_MODELS])
@@ -92,8 +94,6 @@ def _transfer(results: Results) -> Iterator[Block]:
         yield Folded(
             "Further experiments", [_experiments("Beyond the paper's tables", others, named=True)]
         )
-    if results.unfitted:
-        yield _unfitted(results)
 
 
 def _experiments(name: str, found: Iterable[tuple[Evaluation, Model]], named: bool = False) -> Grid:
