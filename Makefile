@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 FLOORS := .venv/floors
 STUDY ?= demo-study
@@ -46,7 +46,7 @@ bench: .venv/.installed
 generated: .venv/.installed
 	$(BIN)/python -m tutorlens.generated .
 
-.venv/.installed: pyproject.toml constraints.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+.venv/.installed: pyproject.toml constraints.txt .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[celery,test,lint,bench]"
 	touch $@

@@ -1,5 +1,5 @@
 # Build from the top of the checkout: docker build -f docker/Dockerfile .
-FROM python:3.12-slim-bookworm
+FROM python:3.14-slim-trixie
 
 COPY pyproject.toml README.md constraints.txt /src/
 COPY pipeline /src/pipeline
