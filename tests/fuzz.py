@@ -223,7 +223,7 @@ def main(target, *options):
             cases[data[0] % len(cases) if data else 0][0](data[1:])
         except TutorlensError:
             pass
-        except (KeyboardInterrupt, SystemExit):
+        except KeyboardInterrupt, SystemExit:
             raise
         except BaseException as error:  # a panic in Rust is no Exception
             frames = traceback.extract_tb(error.__traceback__)

@@ -10,7 +10,7 @@ KEY = ["student_id", "dialogue_id"]
 EDITS = ["substitutions", "deletions", "insertions"]
 
 
-def tidy(texts: "pd.Series[str]") -> "pd.Series[str]":
+def tidy(texts: pd.Series[str]) -> pd.Series[str]:
     return texts.fillna("").str.lower().str.replace(r"\[.*?\]|<\w+>|[-.,;:!?()\"]", " ", regex=True)
 
 
@@ -21,7 +21,7 @@ def main(study: Path, out: Path) -> None:
     rows["words"] = said.str.count(r"\S+")
     tutor = rows["speaker"].eq("tutor")
     student = ~tutor & rows["event"].ne("timeout")
-    aligned = map(jiwer.process_words, said[student].tolist(), heard[student].tolist())
+    aligned = map(jiwer.process_words, said[student].tolist(), heard[student].tolist(), strict=True)
     rows.loc[student, EDITS] = [[getattr(one, edit) for edit in EDITS] for one in aligned]
 
     counts = rows[EDITS].assign(

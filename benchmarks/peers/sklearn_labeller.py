@@ -70,7 +70,10 @@ def describe(row: dict[str, Any], rarity: dict[str, float], rarest: float) -> di
         by_recall = [2 * common / (said + whole), common / whole, earned / weight(wanted - asked)]
         by_precision = [common / said, earned / (said - echoed + 1e-9)]
         overlaps.append([*by_recall, *by_precision, alike / len(pairs), alike / len(wanted_pairs)])
-    closest, best = expected[overlaps.index(max(overlaps))][0], list(map(max, *overlaps))
+    closest, best = (
+        expected[overlaps.index(max(overlaps))][0],
+        list(map(max, *overlaps, strict=True)),
+    )
     extra, missing = stems.difference(*(wanted for wanted, _ in expected)), closest - stems
     return {
         "words": tokens,

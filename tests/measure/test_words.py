@@ -65,7 +65,7 @@ def test_edits_are_split_as_jiwer_splits_them(pairs):
     said, heard = ([" ".join(pair[side]) for pair in pairs] for side in (0, 1))
     expected = [
         (o.hits + o.substitutions + o.deletions, o.substitutions, o.deletions, o.insertions)
-        for o in map(jiwer.process_words, said, heard)
+        for o in map(jiwer.process_words, said, heard, strict=True)
     ]
     assert word_errors(pl.Series(said), pl.Series(heard)).rows() == expected
 
@@ -78,7 +78,8 @@ def test_long_turns_full_of_ties_are_split_as_jiwer_splits_them(length):
         for sizes in ([length] * 6, [length, length, length - 1, length // 2, 5, length - 30])
     )
     expected = [
-        (o.substitutions, o.deletions, o.insertions) for o in map(jiwer.process_words, said, heard)
+        (o.substitutions, o.deletions, o.insertions)
+        for o in map(jiwer.process_words, said, heard, strict=True)
     ]
     assert word_errors(pl.Series(said), pl.Series(heard)).drop("reference_words").rows() == expected
 

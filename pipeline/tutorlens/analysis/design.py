@@ -105,9 +105,10 @@ def why_unusable(found: Covariate, used: Flags) -> str | None:
         )
     if not varies(known) and (not found.levels or len(known) == used.sum()):
         return "it is the same for everyone"
-    most = min(_MOST_CATEGORIES, _MOST_CELLS // used.sum(), max(used.sum() // 2, 2))
+    rows = int(used.sum())
+    most = min(_MOST_CATEGORIES, _MOST_CELLS // rows, max(rows // 2, 2))
     if found.levels and (count := len(np.unique(known))) > most:
-        return f"it has {count:,} categories, and {counted(used.sum(), 'row')} allow {most}"
+        return f"it has {count:,} categories, and {counted(rows, 'row')} allow {most}"
     return None
 
 

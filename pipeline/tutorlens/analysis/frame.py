@@ -60,7 +60,7 @@ class Source(Protocol):
 
     def file(self, name: str) -> bytes | None: ...
 
-    def previous(self) -> "Source": ...
+    def previous(self) -> Source: ...
 
 
 class Rows:
@@ -69,7 +69,7 @@ class Rows:
     Every array has an entry for each row of `table`. An analysis uses the rows that are `counted`.
     """
 
-    def __init__(self, frame: "Frame", table: pd.DataFrame, owners: Codes) -> None:
+    def __init__(self, frame: Frame, table: pd.DataFrame, owners: Codes) -> None:
         self.frame, self.table = frame, table
         # Each row's place in `frame.students`.
         self.owners = owners
@@ -100,7 +100,7 @@ class Rows:
         return linked if enough else first[self.students]
 
     @cached_property
-    def conditions(self) -> "pd.Series[str]":
+    def conditions(self) -> pd.Series[str]:
         """Each row's condition, or NO_CONDITION if it has none though others in its corpus do."""
         corpus, condition = self.table["corpus"], self.table["condition"]
         given = self.table["has_condition"] | (condition == SEVERAL_CONDITIONS)
@@ -144,7 +144,7 @@ class Rows:
             return False
         return bool(self.not_numbers(name).sum() >= max((~np.isnan(self.numbers(name))).sum(), 1))
 
-    def _highest_scores(self, name: str) -> "pd.Series[float]":
+    def _highest_scores(self, name: str) -> pd.Series[float]:
         if name in TESTS:
             return self.table["max_score"]
         scores = self.frame.scores[self.frame.scores["outcome"] == name]
@@ -222,7 +222,7 @@ class Frame:
         return listed & self._students["exclude"].isna().to_numpy(bool)
 
     @cached_property
-    def max_scores(self) -> "pd.Series[float]":
+    def max_scores(self) -> pd.Series[float]:
         """The pretest's and posttest's highest score, by the id of each who took one."""
         table = self.occasions.table
         tested = table[list(TESTS)].notna().any(axis=1) & table["exclude"].isna()
@@ -294,5 +294,5 @@ def _named(wanted: str, names: Sequence[str]) -> str | None:
     return next((name for name in names if fold(name) == fold(wanted)), None)
 
 
-def _as_text(cells: "pd.Index[Any]") -> pl.Series:
+def _as_text(cells: pd.Index[Any]) -> pl.Series:
     return pl.Series(cells.astype("str").tolist(), dtype=pl.String)

@@ -32,7 +32,7 @@ class Output:
     are private, and the next training finds them under `source.previous()`.
     """
 
-    tables: Mapping[Table, "pd.DataFrame | pl.DataFrame | Sequence[Any]"] = field(
+    tables: Mapping[Table, pd.DataFrame | pl.DataFrame | Sequence[Any]] = field(
         default_factory=dict
     )
     result: object = None
@@ -58,7 +58,7 @@ class Analysis:
     def tables(self) -> tuple[Table, ...]:
         return tuple(import_module(self.declared_in or self.module).TABLES)
 
-    def run(self, frame: "Frame") -> Output:
+    def run(self, frame: Frame) -> Output:
         output: Output = import_module(self.module).analyse(frame)
         return output
 
@@ -99,13 +99,13 @@ def trained_tables() -> dict[str, Table]:
     return {table.name: table for analysis in ANALYSES for table in analysis.tables}
 
 
-def published_tables(source: "Source") -> dict[str, Table]:
+def published_tables(source: Source) -> dict[str, Table]:
     """The built and trained tables that a study has, by name."""
     declared = source.settings.catalogue.built | trained_tables()
     return {name: table for name, table in declared.items() if source.has_table(name)}
 
 
-def find_table(source: "Source", name: str) -> Table:
+def find_table(source: Source, name: str) -> Table:
     """The published table of this name. Raises TutorlensError, which says why there is none."""
     tables = published_tables(source)
     if name in tables:

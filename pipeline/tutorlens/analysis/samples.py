@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from tutorlens.analysis.frame import NOT_ASSIGNED, Rows
 from tutorlens.stats.distributions import Codes, Flags, Floats, adjust_p
 from tutorlens.stats.estimate import Estimate
 from tutorlens.stats.linear import LinearModel
-
-_Row = TypeVar("_Row", bound=Any)
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,7 @@ class Sample:
         return len(self.y)
 
     @classmethod
-    def of(cls, *samples: "Sample") -> "Sample":
+    def of(cls, *samples: Sample) -> Sample:
         """Several samples, end to end."""
         return cls(*map(np.concatenate, zip(*(vars(s).values() for s in samples), strict=True)))
 
@@ -41,7 +39,7 @@ class Sample:
             return self.clusters
         return self.students if count_distinct(self.students) < len(self) else None
 
-    def where(self, keep: Flags) -> "Sample":
+    def where(self, keep: Flags) -> Sample:
         return Sample(*(values[keep] for values in vars(self).values()))
 
     def mean(self, usual: bool = False) -> Estimate:
@@ -50,7 +48,7 @@ class Sample:
         found = model.fit(self.y).contrast(np.ones(1), model.usual_errors if usual else "CR2")
         return replace(found, value=float(self.y.mean()))
 
-    def less(self, other: "Sample") -> Estimate:
+    def less(self, other: Sample) -> Estimate:
         """The difference in means, with a CR2 error."""
         both, in_this = Sample.of(self, other), np.repeat([1.0, 0], [len(self), len(other)])
         return LinearModel(in_this, both.dependence).fit(both.y).coefficient(0)
@@ -66,7 +64,7 @@ class Groups:
     clusters: Codes
 
     @classmethod
-    def by_condition(cls, rows: Rows, used: Flags) -> "Groups":
+    def by_condition(cls, rows: Rows, used: Flags) -> Groups:
         """The `used` rows, with the conditions in the order of their names."""
         places, conditions = np.flatnonzero(used), rows.conditions[used]
         found = {
@@ -78,12 +76,12 @@ class Groups:
         )
 
     @property
-    def everyone(self) -> "Groups":
+    def everyone(self) -> Groups:
         """The same rows as one group."""
         rows = np.sort(np.concatenate([np.empty(0, np.intp), *self.rows.values()]))
         return replace(self, rows={"": rows})
 
-    def reversed(self) -> "Groups":
+    def reversed(self) -> Groups:
         return replace(self, rows=dict(reversed(self.rows.items())))
 
     def samples(self, outcome: str, *needed: str) -> dict[str, Sample]:
@@ -102,7 +100,7 @@ def count_distinct(codes: Codes) -> int:
     return int(np.count_nonzero(np.bincount(codes)))
 
 
-def with_holm(rows: Sequence[_Row]) -> tuple[_Row, ...]:
+def with_holm[Row: Any](rows: Sequence[Row]) -> tuple[Row, ...]:
     """The records of one family of tests, each with its `p` adjusted in `p_holm`."""
     adjusted = adjust_p(np.array([row.p for row in rows], dtype=float))
     return tuple(replace(row, p_holm=float(p)) for row, p in zip(rows, adjusted, strict=True))

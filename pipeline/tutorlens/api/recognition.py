@@ -44,7 +44,7 @@ class WordErrors:
         """The word error rate, which can exceed 1. None if there is no reference word."""
         return self.errors / self.reference_words if self.reference_words else None
 
-    def by_turn(self) -> "pd.DataFrame":
+    def by_turn(self) -> pd.DataFrame:
         """The four counts of each pair, in order; missing where there is no reference."""
         return self._each.to_pandas().astype("Int64")
 
@@ -126,7 +126,7 @@ def _series(texts: Any) -> pl.Series:
         cells = pl.Series(
             texts if isinstance(texts, pl.Series) else pa.array(texts, from_pandas=True)
         )
-    except (pa.ArrowException, ValueError, TypeError, KeyError):
+    except pa.ArrowException, ValueError, TypeError, KeyError:
         raise TutorlensError(_NOT_TEXTS) from None
     if cells.dtype not in (pl.String, pl.Categorical) and cells.count():
         raise TutorlensError(_NOT_TEXTS)

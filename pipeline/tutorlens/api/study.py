@@ -93,7 +93,7 @@ class Study:
         where: Mapping[str, object] | None = None,
         first_day: Day | None = None,
         last_day: Day | None = None,
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """A published table. Only the columns and rows asked for are read.
 
         `where` maps a column to the value, or the list of values, to keep; None or NaN keeps the
@@ -104,7 +104,7 @@ class Study:
         (77, 2)
         """
 
-        def read(snapshot: "Snapshot") -> "pd.DataFrame":
+        def read(snapshot: Snapshot) -> pd.DataFrame:
             table = find_table(snapshot, name)
             wanted = None if columns is None else _known(table, columns)
             conditions = [_is_among(snapshot, table, *entry) for entry in (where or {}).items()]
@@ -123,7 +123,7 @@ class Study:
         """
         return list(read_published(self._now(), lambda snapshot: snapshot.models()))
 
-    def model(self, name: str) -> "Model":
+    def model(self, name: str) -> Model:
         """A published model, whose `predict` takes rows like those of `students`.
 
         >>> "word_error_rate" in Study("demo-study").model("satisfaction").predictors
@@ -149,7 +149,7 @@ def _known(table: Table, columns: Sequence[str]) -> list[str]:
     return names
 
 
-def _is_among(snapshot: "Snapshot", table: Table, column: str, wanted: object) -> "pc.Expression":
+def _is_among(snapshot: Snapshot, table: Table, column: str, wanted: object) -> pc.Expression:
     import pandas as pd
     import pyarrow as pa
     import pyarrow.compute as pc
@@ -167,7 +167,7 @@ def _is_among(snapshot: "Snapshot", table: Table, column: str, wanted: object) -
     try:
         # Text is never made from a number, as 7 is not 007.
         values = pa.array(listed, kind if kind == pa.string() else None).cast(kind)
-    except (pa.ArrowException, TypeError, OverflowError):
+    except pa.ArrowException, TypeError, OverflowError:
         holds = table[column].type
         raise TutorlensError(f"`where` must give {holds} values for `{column}`.") from None
     return pc.field(column).isin(values)
@@ -183,7 +183,7 @@ def _label(given: str, labels: Sequence[str], column: str) -> str:
     return alike[0]
 
 
-def _is_within(table: Table, first: date, last: date) -> "pc.Expression":
+def _is_within(table: Table, first: date, last: date) -> pc.Expression:
     import pyarrow.compute as pc
 
     if "date" not in table.names:

@@ -38,7 +38,7 @@ def concept_lists(cells: pl.Expr) -> pl.Expr:
 def _from_json(cell: str) -> str | None:
     try:
         value = json.loads(cell)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     if not isinstance(value, list | dict):
         return None

@@ -27,11 +27,11 @@ def say_some(lines: Sequence[str], err: bool = False) -> None:
 
 def aligned(rows: Sequence[Sequence[str]], indent: str = "") -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    lines = ("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)
     return "\n".join(indent + line for line in lines)
 
 
-def say_built(outcome: "BuildOutcome") -> int:
+def say_built(outcome: BuildOutcome) -> int:
     """Gives the exit status."""
     if outcome.changed:
         read = f"{counted(outcome.rows_read, 'row')} from {counted(outcome.files_read, 'file')}"

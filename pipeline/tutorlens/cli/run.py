@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from tutorlens.store.study import Study
 
 
-def run_study(folder: Path | str, once_built: "Callable[[Study], None] | None" = None) -> None:
+def run_study(folder: Path | str, once_built: Callable[[Study], None] | None = None) -> None:
     from tutorlens import steps
     from tutorlens.store.study import Study
 

@@ -27,7 +27,7 @@ class Entry:
     values: dict[str, dict[str, str]] = field(default_factory=dict)
     export: str = ""
     ids_in_path: bool = False
-    also: list["Entry"] = field(default_factory=list)
+    also: list[Entry] = field(default_factory=list)
 
 
 def as_yaml(proposals: Mapping[str, Entry | None], catalogue: Catalogue) -> str:

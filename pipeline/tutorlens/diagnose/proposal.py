@@ -88,7 +88,7 @@ def for_unread(path: Path, name: str, settings: Settings) -> tuple[list[str], En
             if any(source.format for source in sources):
                 break
             entry = exports.recognise(block, name) or _guessed(block, kind, settings.catalogue)
-        except (UnreadableError, OSError, StopIteration):
+        except UnreadableError, OSError, StopIteration:
             break
         is_header = expected or block.named_cells or _HEADER_WORDS & {*map(fold, headers)}
         if entry and (entry.export or is_header):

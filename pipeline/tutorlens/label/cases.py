@@ -81,7 +81,7 @@ def expected_answers(cell: str | None) -> list[str]:
     """The texts of a cell of `expected_answer`, which is one text or a JSON list of them."""
     try:
         listed = json.loads(cell) if cell and cell.startswith("[") else None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         listed = None
     if listed is None or not all(isinstance(answer, str) for answer in listed):
         listed = [cell or ""]

@@ -59,7 +59,7 @@ class _Problem:
     targets: Values
     questions: Integers
 
-    def with_features(self, dense: Values) -> "_Problem":
+    def with_features(self, dense: Values) -> _Problem:
         added = dense @ dense.T
         return replace(self, products=(self.products[0] + added, self.products[1] + added))
 

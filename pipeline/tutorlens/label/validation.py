@@ -34,7 +34,7 @@ class Quality:
     gain: float
     leeway: float
 
-    def steadied(self, probabilities: Floats, predicted: Integers) -> "Quality":
+    def steadied(self, probabilities: Floats, predicted: Integers) -> Quality:
         """With kappa moved toward what the probabilities of the unlabelled turns imply.
 
         Those turns are many, so this takes out the luck of which turns were labelled, which is a

@@ -4,13 +4,12 @@ Texts come end to end in one array, with `starts`: text `i` is `values[starts[i]
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Places = NDArray[np.int64]
 Numbers = NDArray[np.int32]
 _SPACE = ord(" ")
@@ -19,7 +18,7 @@ _BASE, _EXACT_BYTES = 227, 8
 _SCATTER = 0x2545F4914F6CDD1D
 
 
-def _compiled(function: Function) -> Function:
+def _compiled[Function: Callable[..., Any]](function: Function) -> Function:
     try:
         return cast(Function, numba.njit(function, nogil=True, cache=True))
     except RuntimeError:

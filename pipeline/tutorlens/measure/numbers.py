@@ -113,7 +113,7 @@ def in_digits(
     bare = [[word.removesuffix(_STOP) for word in words] for words in texts]
     written = {word for words in bare for word in words}
     if not re.search("[0-9]", "".join(written)):
-        return [list(map(Placed, words, range(len(words)))) for words in bare]
+        return [list(map(Placed, words, range(len(words)), strict=True)) for words in bare]
     read = [
         [
             [Placed(word, start + at) for word, at in _numbers(words[start:end], written, language)]
@@ -150,16 +150,16 @@ def _numbers(words: Sequence[str], written: Set[str], language: str) -> Iterator
     ]
     done = 0
     for number in find_numbers([_Word(word) for word in words], language, 0):
-        yield from map(Placed, words[done : number.start], range(done, number.start))
+        yield from map(Placed, words[done : number.start], range(done, number.start), strict=True)
         done, whole = number.end, _without_last_zeros(number.text.replace(",", "."))
         parts = [alpha2digit(word, language, 0) for word in words[number.start : done]]
         # "A twenty second pause" holds no 22nd if the other text has 20.
         cardinals = [part for part in parts if part.isdecimal()]
         if whole not in written and cardinals and set(cardinals) <= written:
-            yield from map(Placed, parts, range(number.start, done))
+            yield from map(Placed, parts, range(number.start, done), strict=True)
         else:
             yield Placed(whole, number.start)
-    yield from map(Placed, words[done:], range(done, len(words)))
+    yield from map(Placed, words[done:], range(done, len(words)), strict=True)
 
 
 def _without_last_zeros(number: str) -> str:

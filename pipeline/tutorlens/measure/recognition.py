@@ -59,7 +59,7 @@ def errors_between(
         edits[:, at] = [tags.count(tag) for tag in ("replace", "delete", "insert")]
         length[at], plain[at] = len(said), False
     said_at, heard_at = (side[plain] for side in pairs)
-    most = longest.max(initial=0, where=plain)
+    most = int(longest.max(initial=0, where=plain))
     edits[:, plain] = kernels.count_edits(*words.numbered, said_at, heard_at, most)
     errors = pl.DataFrame(dict(zip(WORD_ERRORS, (length, *edits), strict=True)))
     return errors if fits.all() else errors.select(pl.when(pl.Series(fits)).then(pl.all()))

@@ -172,7 +172,7 @@ def _described(rows: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     highest = pl.lit(catalogue.outcome(POSTTEST).max_score or settings.max_score, pl.Float64)
     tested = (pl.col(_column_of(n, catalogue)).cast(pl.String) for n in catalogue.loose_baselines)
     return rows.with_columns(
-        *map(pl.coalesce, catalogue.loose_baselines, tested),
+        *map(pl.coalesce, catalogue.loose_baselines, tested, strict=True),
         has_condition=(pl.col("condition") != SEVERAL_CONDITIONS).fill_null(False),
         has_cluster=pl.col("cluster").is_not_null(),
         condition=pl.coalesce("condition", "corpus"),

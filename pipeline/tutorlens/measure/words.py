@@ -104,7 +104,7 @@ class Words:
         """Each text's words, as Python lists."""
         return self.lists().to_list()
 
-    def take(self, texts: NDArray[np.intp]) -> "Words":
+    def take(self, texts: NDArray[np.intp]) -> Words:
         """The words of the texts at these places."""
         chosen = pa.LargeListArray.from_arrays(self.offsets, self.pieces).take(texts)
         return replace(self, offsets=np.array(chosen.offsets), pieces=np.array(chosen.values))

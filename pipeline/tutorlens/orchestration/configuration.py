@@ -47,7 +47,7 @@ def failure_callback(nightly: NightlySettings) -> Callable[[Context], object] | 
         callback: object = resolve_name(nightly.on_failure)
     except ImportError as error:
         callback, cause = None, f" ({error})"
-    except (AttributeError, ValueError):
+    except AttributeError, ValueError:
         callback = None
     if not callable(callback):
         raise TutorlensError(

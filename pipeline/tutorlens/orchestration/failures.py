@@ -3,7 +3,6 @@
 import traceback
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec, TypeVar
 
 from airflow.sdk import get_current_context
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException, AirflowTaskTimeout
@@ -12,9 +11,6 @@ from tutorlens.errors import TutorlensError, safe_message
 from tutorlens.orchestration import notes
 from tutorlens.store.bucket import BucketError
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
-
 _TIMED_OUT = "It took longer than `nightly > timeout_minutes` in study.yaml allows."
 
 
@@ -22,7 +18,9 @@ class StepError(Exception):
     """Stands in for an error whose message is not safe to log. Airflow retries it."""
 
 
-def explain_errors(step: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def explain_errors[**Arguments, Result](
+    step: Callable[Arguments, Result],
+) -> Callable[Arguments, Result]:
     """Put a failure's reason in the run's note.
 
     A fault that the user must mend fails at once. Any other error is retried, and a library's

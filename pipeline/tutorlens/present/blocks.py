@@ -91,7 +91,7 @@ class Folded:
     """Detail that opens on a click, and in print."""
 
     title: str
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
     badge: Badge | None = None
     open: bool = False
     anchor: str = ""

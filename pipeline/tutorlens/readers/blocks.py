@@ -86,7 +86,7 @@ class Block:
     def has(self, *names: str) -> bool:
         return self._folded.issuperset(map(fold, names))
 
-    def take(self, rows: NDArray[np.intp]) -> "Block":
+    def take(self, rows: NDArray[np.intp]) -> Block:
         stored = self.values
         return replace(
             self,
@@ -95,12 +95,12 @@ class Block:
             lines=self.lines[rows],
         )
 
-    def without(self, unwanted: ArrayLike) -> "Block":
+    def without(self, unwanted: ArrayLike) -> Block:
         """Drop rows that are no data, and count them."""
         kept = self.filter(~np.asarray(unwanted, bool))
         return replace(kept, left_out=self.left_out + len(self) - len(kept))
 
-    def with_columns(self, added: Mapping[str, list[Any]]) -> "Block":
+    def with_columns(self, added: Mapping[str, list[Any]]) -> Block:
         own, columns = len(self.headers), list(added.values())
 
         def values(at: int) -> list[Any]:
@@ -113,7 +113,7 @@ class Block:
 
         return replace(self, headers=[*self.headers, *added], cells=cells, values=values)
 
-    def filter(self, kept: NDArray[np.bool_]) -> "Block":
+    def filter(self, kept: NDArray[np.bool_]) -> Block:
         return self if kept.all() else self.take(np.flatnonzero(kept))
 
 

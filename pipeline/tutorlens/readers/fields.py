@@ -39,7 +39,7 @@ class Fields:
                 if name not in taken:
                     self._places[name].append(at)
 
-    def of(self, block: Block) -> "Fields":
+    def of(self, block: Block) -> Fields:
         """The fields of other rows of the same file, which share `seen` and `used`."""
         if block is self.block:
             return self
@@ -128,7 +128,7 @@ def decoded(value: Any) -> Any:
         try:
             is_python = _PYTHON_OBJECT.match(value) and len(value) <= CELL_BYTES
             inner = json.loads(json.dumps(ast.literal_eval(value)) if is_python else value)
-        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        except ValueError, TypeError, SyntaxError, RecursionError, MemoryError:
             break
         if not isinstance(inner, str):
             may_be_deep = value.count("{") + value.count("[") > JSON_DEPTH

@@ -102,7 +102,7 @@ def find_column(table: pd.DataFrame, name: str) -> str:
 
 def labelled_cells(
     table: pd.DataFrame, name: str, instrument: Instrument | None = None
-) -> "pd.Series[str]":
+) -> pd.Series[str]:
     """A column as a study reads it: in SPSS and Stata, a value's label may overrule its code."""
     column = table[find_column(table, name)]
     known = table.attrs.get("value_labels", {}).items()
@@ -115,7 +115,7 @@ def labelled_cells(
     return pd.Series(cells.to_pylist(), column.index, "str", column.name).replace("", None)
 
 
-def numeric_column(table: pd.DataFrame, name: str) -> "pd.Series[float]":
+def numeric_column(table: pd.DataFrame, name: str) -> pd.Series[float]:
     """Floats, with NaN for a blank or a mark such as NA. Any other cell is an error."""
     column = labelled_cells(table, name)
     cells = pl.Series(pa.array(column.astype("str"))).cast(pl.String)

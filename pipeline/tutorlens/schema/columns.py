@@ -45,7 +45,7 @@ class Table:
     def __getitem__(self, name: str) -> Column:
         return {column.name: column for column in self.columns}[name]
 
-    def arrow_schema(self) -> "pa.Schema":
+    def arrow_schema(self) -> pa.Schema:
         import pyarrow as pa
 
         types = {

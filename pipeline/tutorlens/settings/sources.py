@@ -4,7 +4,7 @@ import codecs
 import re
 from functools import cached_property
 from itertools import chain
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
@@ -40,7 +40,6 @@ def _blank_if_empty(value: Any) -> Any:
     return "" if value is None else value
 
 
-Value = TypeVar("Value")
 TimeZone = Annotated[str, AfterValidator(_known_zone)]
 Encoding = Annotated[str, AfterValidator(_known_encoding)]
 Cell = Annotated[str, BeforeValidator(_blank_if_empty)]
@@ -144,14 +143,14 @@ class Source(Section):
         """Whether the entry gives the header another meaning than its name."""
         return any(list(map(fold, theirs)) == [fold(header)] for theirs in self.columns.values())
 
-    def without_id_maps(self) -> "Source":
+    def without_id_maps(self) -> Source:
         """The maps of identifiers under `values` have done their work once a file is read."""
         kept = {n: m for n, m in self.values.items() if fold(n) not in {"studentid", "dialogueid"}}
         return self if kept == self.values else self.changed(values=kept)
 
-    def changed(self, **fields: Any) -> "Source":
+    def changed(self, **fields: Any) -> Source:
         return Source.model_validate(self.model_dump(exclude_defaults=True) | fields)
 
 
-def _setting_for(column: str, settings: dict[str, Value]) -> Value | None:
+def _setting_for[Value](column: str, settings: dict[str, Value]) -> Value | None:
     return next((value for ours, value in settings.items() if fold(ours) == fold(column)), None)

@@ -102,7 +102,7 @@ class Adjustment:
         if (squares[free < _NEARLY_ZERO] > _NEARLY_ZERO * total).any():
             return "varies in only one student or cluster"
         variance = np.sum((scores - slope * squares) ** 2 / np.maximum(free, _NEARLY_ZERO))
-        df = min(total**2 / (squares @ squares), self.df - 1, len(squares) - 1)
+        df = min(float(total**2 / (squares @ squares)), self.df - 1, len(squares) - 1)
         # A perfect fit is as clear as can be, and must not pass for one that has no test.
         variance = max(variance / total**2, (_NEARLY_ZERO * slope) ** 2)
         spread = (1 - self._icc) * total + self._icc * np.sum(self._by_cluster(x) ** 2)
@@ -173,7 +173,7 @@ def between_groups(column: Floats, groups: Codes) -> float:
     codes = pd.factorize(groups)[0]
     within = column - (np.bincount(codes, column) / np.bincount(codes))[codes]
     df = len(column) - codes.max() - 1
-    return float(max(1 - within @ within / df / column.var(ddof=1), 0)) if df else 1
+    return max(float(1 - within @ within / df / column.var(ddof=1)), 0.0) if df else 1
 
 
 def westfall_young(
@@ -194,7 +194,7 @@ def westfall_young(
     order = np.argsort([-abs(found.z) for found in associations], kind="stable")
     ranked = [associations[place] for place in order]
     packs = pack(np.arange(max(found.clusters.max() for found in ranked) + 1), _MOST_PACKS, random)
-    count, observed = packs.max() + 1, np.abs([found.z for found in ranked])
+    count, observed = int(packs.max()) + 1, np.abs([found.z for found in ranked])
     scores = np.column_stack([np.bincount(packs[a.clusters], a.scores, count) for a in ranked])
     as_large = np.zeros(len(ranked))
     for batch in batches(draws, count):

@@ -77,7 +77,7 @@ def chance_test(
     else:
         draw, cells = _shuffles(null, random), rows
 
-    length = max(null.residuals @ null.residuals, PERFECT_FIT)
+    length = max(float(null.residuals @ null.residuals), PERFECT_FIT)
     fixed = (design.z[:, -1] - null.residuals) @ design.z[:, 1:-1]
     fits = []
     for batch in batches(draws, max(cells, width**2 // 4)):

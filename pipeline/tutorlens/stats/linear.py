@@ -51,7 +51,7 @@ class LinearModel:
         """The errors that papers mostly print: CR1 for clustered rows, and else classical."""
         return "CR1" if self.clusters < self.rows else "classical"
 
-    def fit(self, y: Floats) -> "LinearFit":
+    def fit(self, y: Floats) -> LinearFit:
         """R's `lm(y ~ x)`."""
         effects = self.basis.T @ y
         residuals = y - self.basis @ effects
@@ -72,7 +72,7 @@ class LinearModel:
             else contrast @ self._to_weights
         )
 
-    def _infer(self, fit: "LinearFit", contrast: Floats, errors: Errors) -> Estimate:
+    def _infer(self, fit: LinearFit, contrast: Floats, errors: Errors) -> Estimate:
         if (direction := self.direction(contrast)) is None:
             return Estimate()
         value = float(contrast @ fit.weights)
@@ -92,7 +92,7 @@ class LinearModel:
             return Estimate(value)  # One cluster decides the value, so its error is unknown.
         return estimate(value, scores @ scores, self._satterthwaite(direction))
 
-    def _covariance(self, fit: "LinearFit", errors: Errors) -> Floats | None:
+    def _covariance(self, fit: LinearFit, errors: Errors) -> Floats | None:
         if self.residual_df < 1 or (errors != "classical" and self.clusters < 2):
             return None
         if errors == "classical":
@@ -111,7 +111,7 @@ class LinearModel:
         return self.clusters / (self.clusters - 1) * (self.rows - 1) / self.residual_df
 
     @cached_property
-    def _cr2(self) -> "_Adjusted":
+    def _cr2(self) -> _Adjusted:
         return _adjust_for_leverage(self.basis, self._codes)
 
     def _satterthwaite(self, direction: Floats) -> float:

@@ -99,7 +99,7 @@ class _Ridge:
     evidence: Floats
 
     @classmethod
-    def prepare(cls, problems: Problems, inside: Flags, spread: float) -> "_Ridge":
+    def prepare(cls, problems: Problems, inside: Flags, spread: float) -> _Ridge:
         """`inside` has one row, which holds for every problem, or a row for each."""
         count, sizes = len(problems.rows), inside.sum(axis=1)
         members = np.argsort(~inside, axis=1, kind="stable")[:, : max(sizes.max(), 1)]

@@ -18,7 +18,6 @@ from tutorlens.store.published import read_published
 from tutorlens.store.record import BuildRecord
 from tutorlens.store.repository import Store
 from tutorlens.store.runs import LastRun, last_run, record_run
-from tutorlens.store.storage import Result
 from tutorlens.store.study import Place, Study, storage_at
 from tutorlens.store.workspace import workspace
 
@@ -164,7 +163,7 @@ def publish(study: Study, name: str) -> BuildOutcome:
         return _recorded(study, build_as_asked(study, Request(days_of(name))))
 
 
-def _stage(study: Study, name: str, stage: Callable[[Draft], Result]) -> Result | None:
+def _stage[Result](study: Study, name: str, stage: Callable[[Draft], Result]) -> Result | None:
     """Run a stage, unless the draft is closed, meets damage, or has outdated settings."""
     with (
         recording_failure(study.folder),

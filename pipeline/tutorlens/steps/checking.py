@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from tutorlens.diagnose.inspection import Inspection
 
 
-def check(study: Study, given: Sequence[str] = ()) -> list["Inspection"]:
+def check(study: Study, given: Sequence[str] = ()) -> list[Inspection]:
     """Every file of the inbox, or those at some paths, folders or patterns. Writes nothing."""
     from tqdm import tqdm
 

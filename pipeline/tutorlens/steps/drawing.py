@@ -24,8 +24,8 @@ class Drawn:
     """A draw's `record`, the `rows` of its sheet, and the number of turns it was drawn from."""
 
     labels: LabelSet
-    record: "pl.DataFrame"
-    rows: "pl.DataFrame"
+    record: pl.DataFrame
+    rows: pl.DataFrame
     unlabelled: int
 
 

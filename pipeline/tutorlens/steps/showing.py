@@ -30,7 +30,7 @@ def every_table(study: Study) -> str:
         return summary(snapshot, with_tables=True)
 
 
-def unusual_days(study: Study) -> list["UnusualDay"]:
+def unusual_days(study: Study) -> list[UnusualDay]:
     """The days that the report calls unusual, the latest first. Each names its corpus."""
     from tutorlens.present.facts import Facts
 
@@ -52,7 +52,7 @@ def export(
         return paths, warning if snapshot.needs_training() else ""
 
 
-def regress_file(path: Path, encoding: str, target: str, **options: Any) -> "Regression":
+def regress_file(path: Path, encoding: str, target: str, **options: Any) -> Regression:
     """`options` are those of `tutorlens.regress`."""
     from tutorlens.analysis.paradise import regress
     from tutorlens.readers.table import read_table
@@ -61,7 +61,7 @@ def regress_file(path: Path, encoding: str, target: str, **options: Any) -> "Reg
     return regress(read_table(path, [target], encoding, groups), target, **options)
 
 
-def factor_file(path: Path, encoding: str, items: list[str], **options: Any) -> "TableResults":
+def factor_file(path: Path, encoding: str, items: list[str], **options: Any) -> TableResults:
     """`options` are those of `tutorlens.analyse_table`."""
     from tutorlens.analysis.questionnaire import analyse_table
     from tutorlens.readers.table import read_table

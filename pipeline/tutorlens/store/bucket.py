@@ -14,7 +14,7 @@ import xxhash
 
 from tutorlens.errors import TutorlensError
 from tutorlens.store import files
-from tutorlens.store.storage import CHUNK_BYTES, Entry, Item, Result
+from tutorlens.store.storage import CHUNK_BYTES, Entry
 
 if TYPE_CHECKING:
     from obstore.store import S3Credential, S3Store
@@ -35,17 +35,17 @@ def is_bucket(place: object) -> bool:
 class Bucket:
     """The files below `prefix`, which is empty or ends in a slash."""
 
-    def __init__(self, client: "S3Store", name: str, prefix: str) -> None:
+    def __init__(self, client: S3Store, name: str, prefix: str) -> None:
         self._client, self._name, self._prefix = client, name, prefix
 
     @classmethod
-    def at(cls, address: str) -> "Bucket":
+    def at(cls, address: str) -> Bucket:
         if not (found := _ADDRESS.fullmatch(address)):
             # It is not quoted, since people put passwords in addresses.
             raise TutorlensError("A bucket's address is written like s3://bucket/prefix.")
         return cls(_connect(found[1]), found[1], f"{found[2]}/".lstrip("/"))
 
-    def under(self, folder: str) -> "Bucket":
+    def under(self, folder: str) -> Bucket:
         return Bucket(self._client, self._name, f"{self._prefix}{folder}/")
 
     def address(self, key: str) -> str:
@@ -125,7 +125,9 @@ class Bucket:
     def delete_folder(self, folder: str) -> None:
         self.delete(self.list(folder))
 
-    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterable[Result]:
+    def each[Item, Result](
+        self, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterable[Result]:
         with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
             return list(threads.map(work, items))
 
@@ -140,7 +142,7 @@ class Bucket:
 
         try:
             yield
-        except (AlreadyExistsError, PreconditionError):
+        except AlreadyExistsError, PreconditionError:
             raise FileExistsError(f"{self.address('')} already has the file") from None
         except (BaseError, FileNotFoundError, ValueError) as error:
             kind = missing if isinstance(error, FileNotFoundError) else BucketError
@@ -160,7 +162,7 @@ def _cached(key: str, scratch: Path) -> Path:
     return scratch / key.replace("/", "-")
 
 
-def _connect(bucket: str) -> "S3Store":
+def _connect(bucket: str) -> S3Store:
     import botocore.session
     from botocore.exceptions import BotoCoreError, ClientError
     from obstore.store import S3Store
@@ -180,7 +182,7 @@ def _connect(bucket: str) -> "S3Store":
             "AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or give this machine a role."
         )
 
-    def current() -> "S3Credential":
+    def current() -> S3Credential:
         now = credentials.get_frozen_credentials()
         return {
             "access_key_id": now.access_key,

@@ -73,10 +73,10 @@ class Commit(msgspec.Struct, frozen=True):
         """Whether this only stands for a study that has no state yet."""
         return not (self.draft or self.built)
 
-    def changed(self, **fields: Any) -> "Commit":
+    def changed(self, **fields: Any) -> Commit:
         return msgspec.structs.replace(self, **fields)
 
-    def with_ledger(self, ledger: Ledger) -> "Commit":
+    def with_ledger(self, ledger: Ledger) -> Commit:
         return self.changed(
             encoded_ledger=msgspec.Raw(msgspec.json.encode(ledger)),
             archive=[key for n, s in ledger.segments.items() for key in (n, s.index) if key],

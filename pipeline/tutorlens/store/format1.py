@@ -63,7 +63,7 @@ def _ledger(storage: Storage, generation: str) -> Ledger:
     key = f"generations/{generation}/ledger.json"
     try:
         return msgspec.json.decode(storage.read(key), type=Ledger)
-    except (FileNotFoundError, msgspec.DecodeError):
+    except FileNotFoundError, msgspec.DecodeError:
         raise TutorlensError(
             f"{storage.address(key)}, the record of all that was delivered, is damaged or missing. "
             "Restore it from a backup. Nothing was changed."
@@ -81,7 +81,7 @@ def holds(key: str) -> bool:
     return key.startswith("generations/")
 
 
-def convert_segments(archive: "Archive", ledger: Ledger) -> None:
+def convert_segments(archive: Archive, ledger: Ledger) -> None:
     """Write as objects those of the ledger's segments that are in format 1 and can be read."""
     for name in list(filter(holds, ledger.segments)):
         try:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-def keep(study: Study, name: str, rows: "pl.DataFrame") -> None:
+def keep(study: Study, name: str, rows: pl.DataFrame) -> None:
     """Add rows, which have a `student_id`, to those that `Snapshot.kept(name)` gives."""
     import polars as pl
 

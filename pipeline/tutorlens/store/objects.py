@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import xxhash
@@ -19,7 +19,6 @@ from tutorlens.errors import TutorlensError
 from tutorlens.store import files
 from tutorlens.store.storage import Entry, Storage, chunks_of
 
-Record = TypeVar("Record")
 OBJECTS, SUSPECTS = "objects", "suspects"
 _KEY = re.compile(r"_(?P<size>\d+)_(?P<checksum>[0-9a-f]{32})\.\w+$")
 # How much of what looks sound each run reads anyway, so that decay is found in time.
@@ -140,7 +139,7 @@ def seal(record: Any) -> bytes:
     return msgspec.json.encode(_Sealed(checksum([content]), msgspec.Raw(content)))
 
 
-def read_sealed(storage: Storage, key: str, kind: type[Record]) -> Record | None:
+def read_sealed[Record](storage: Storage, key: str, kind: type[Record]) -> Record | None:
     """None if the file is missing or damaged."""
     with suppress(FileNotFoundError, ValueError, msgspec.DecodeError):
         sealed = msgspec.json.decode(storage.read(key), type=_Sealed)

@@ -5,7 +5,6 @@ from contextlib import contextmanager, suppress
 
 from tutorlens.errors import TutorlensError
 from tutorlens.store.snapshot import Snapshot
-from tutorlens.store.storage import Result
 from tutorlens.store.study import Study
 
 
@@ -32,7 +31,7 @@ def published(study: Study) -> Iterator[Snapshot]:
     raise OutdatedError
 
 
-def read_published(study: Study, read: Callable[[Snapshot], Result]) -> Result:
+def read_published[Result](study: Study, read: Callable[[Snapshot], Result]) -> Result:
     """What `read` makes of the newest commit. If that is cleaned up meanwhile, it starts again."""
     while True:
         with suppress(OutdatedError), published(study) as snapshot:

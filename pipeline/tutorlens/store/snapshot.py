@@ -43,7 +43,7 @@ class Snapshot:
     @classmethod
     def open(
         cls, commit: Commit, objects: Objects, today: Settings, trained: Mapping[str, str]
-    ) -> "Snapshot":
+    ) -> Snapshot:
         """A commit's build and the `trained` files, under today's settings for analysis."""
         if absent := {SETTINGS, PROVENANCE, BUILD_RECORD} - commit.built.keys():
             raise DamagedError(min(absent))
@@ -54,7 +54,7 @@ class Snapshot:
         stored = {**commit.built, **trained}
         return cls(objects.scratch / "written", settings, provenance, commit, objects, stored)
 
-    def previous(self) -> "Snapshot":
+    def previous(self) -> Snapshot:
         """What the last training published. It has nothing after a `forget`."""
         return replace(self, folder=self.folder / "previous", stored=self.commit.trained)
 
@@ -84,9 +84,9 @@ class Snapshot:
         name: str,
         columns: Sequence[str] | None = None,
         *,
-        where: "pc.Expression | None" = None,
+        where: pc.Expression | None = None,
         categories: Sequence[str] = (),
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """A table in pandas. Text columns named in `categories` take far less memory."""
         import pyarrow.parquet as pq
 
@@ -99,11 +99,11 @@ class Snapshot:
         ).to_pandas()
         return rows
 
-    def scan(self, name: str) -> "pl.LazyFrame":
+    def scan(self, name: str) -> pl.LazyFrame:
         """A table in Polars. Collect it while the snapshot is open."""
         return _scan(self.table_files(name))
 
-    def scan_parts(self, name: str) -> list["pl.LazyFrame"]:
+    def scan_parts(self, name: str) -> list[pl.LazyFrame]:
         """A table file by file. No dialogue of `turns` is in more than one."""
         return [_scan([path]) for path in self.table_files(name)]
 
@@ -111,7 +111,7 @@ class Snapshot:
         """A table's Parquet files on this machine, tested against their checksums."""
         return self._paths(self._names(f"tables/{name}"))
 
-    def kept(self, name: str) -> "pl.DataFrame":
+    def kept(self, name: str) -> pl.DataFrame:
         """All the rows that `store.kept.keep` was given under this name."""
         from tutorlens.store.archive import Archive, stacked
 
@@ -120,7 +120,7 @@ class Snapshot:
         rows = Archive(self.objects).read_kind(self.commit.ledger(), kept_kind(name))
         return rows.sort("origin", maintain_order=True).drop("origin") if rows.width else rows
 
-    def write_table(self, table: Table, rows: "pd.DataFrame | pl.DataFrame") -> "pa.Table":
+    def write_table(self, table: Table, rows: pd.DataFrame | pl.DataFrame) -> pa.Table:
         """Write the declared columns of `rows`, which may be empty, and give them in Arrow."""
         import polars as pl
         import pyarrow as pa
@@ -183,7 +183,7 @@ class Snapshot:
         self._new(name).write_text(json.dumps(content, indent=1, allow_nan=False) + "\n")
 
 
-def _scan(paths: list[Path]) -> "pl.LazyFrame":
+def _scan(paths: list[Path]) -> pl.LazyFrame:
     import polars as pl
 
     # A study's folder may have * or = in its name, and is not a pattern.

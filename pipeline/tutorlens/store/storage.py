@@ -11,12 +11,10 @@ import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Protocol, Self, TypeVar
+from typing import NamedTuple, Protocol, Self
 
 from tutorlens.store import files
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 CHUNK_BYTES = 1 << 20
 
 
@@ -68,7 +66,9 @@ class Storage(Protocol):
 
     def delete_folder(self, folder: str) -> None: ...
 
-    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterable[Result]:
+    def each[Item, Result](
+        self, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterable[Result]:
         """Do some work on files for each item: several at once, where that helps."""
 
     def scratch(self) -> tuple[Path, str]:
@@ -81,7 +81,7 @@ class Disk:
     def __init__(self, root: Path) -> None:
         self.root = root
 
-    def under(self, folder: str) -> "Disk":
+    def under(self, folder: str) -> Disk:
         return Disk(self.root / folder)
 
     def address(self, key: str) -> Path:
@@ -153,7 +153,9 @@ class Disk:
         # A run that has lost may still be writing there. The next clean-up gets the rest.
         shutil.rmtree(self.root / folder, ignore_errors=True)
 
-    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterable[Result]:
+    def each[Item, Result](
+        self, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterable[Result]:
         return [work(item) for item in items]
 
     def scratch(self) -> tuple[Path, str]:

@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from tutorlens.errors import TutorlensError
 from tutorlens.store.commits import Commit, draft_of
 from tutorlens.store.files import private_files
-from tutorlens.store.objects import OBJECTS, DamagedError, Objects, Record, read_sealed, seal
+from tutorlens.store.objects import OBJECTS, DamagedError, Objects, read_sealed, seal
 from tutorlens.store.repository import WORK, Store
 
-Kind = TypeVar("Kind", bound="Workspace")
 # The note that opens a draft. Without it there is nothing to do.
 ORDER = "order"
 
@@ -36,7 +35,7 @@ class Workspace:
     def save(self, note: str, content: Any) -> None:
         self.store.storage.write(f"{WORK}/{self.name}/{note}", seal(content))
 
-    def load(self, note: str, kind: type[Record]) -> Record:
+    def load[Record](self, note: str, kind: type[Record]) -> Record:
         key = f"{WORK}/{self.name}/{note}"
         if (content := read_sealed(self.store.storage, key, kind)) is None:
             raise DamagedError(key)
@@ -60,7 +59,7 @@ class Workspace:
 
 
 @contextmanager
-def workspace(store: Store, name: str, kind: type[Kind]) -> Iterator[Kind]:
+def workspace[Kind: "Workspace"](store: Store, name: str, kind: type[Kind]) -> Iterator[Kind]:
     """The draft of this name, as a `Workspace` or a subclass, with a scratch folder."""
     if (draft := draft_of(name)) is None:
         raise TutorlensError("That is not the name of a draft.")

@@ -96,7 +96,7 @@ class Effects:
         self.confounded.extend(Confounded(question.outcome, *pair) for pair in apart)
         return models
 
-    def finished(self) -> "Effects":
+    def finished(self) -> Effects:
         """With each row and note once, and Holm's adjustment within each family."""
         key = ("outcome", "adjusted_for", "condition", "against", "occasion", "subgroup")
         rows = list(

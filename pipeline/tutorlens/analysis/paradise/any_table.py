@@ -164,7 +164,7 @@ def _categories(
     return found
 
 
-def _is_text(column: "pd.Series[Any]", cells: "pd.Series[str]") -> bool:
+def _is_text(column: pd.Series[Any], cells: pd.Series[str]) -> bool:
     """Whether at least half of the filled cells are words, as in a study."""
     if pd.api.types.is_numeric_dtype(column):
         return False

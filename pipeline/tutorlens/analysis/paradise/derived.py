@@ -47,7 +47,7 @@ class Target:
         return replace(overall, kind="other_method", question=question)
 
     def further(
-        self, overall: Experiment, model: Model, targets: list["Target"]
+        self, overall: Experiment, model: Model, targets: list[Target]
     ) -> Iterator[Experiment]:
         """The experiments that follow the one on everyone, which gave `model`."""
         if OUTLIER in overall.sample.left_out:
@@ -134,7 +134,7 @@ class Target:
     def _all(self, label: str) -> RowSet:
         return RowSet(label, np.arange(len(self.data.table)), (label,))
 
-    def _compared_corpora(self, targets: list["Target"]) -> set[str]:
+    def _compared_corpora(self, targets: list[Target]) -> set[str]:
         """The paper sets learning beside satisfaction on the corpora that have both, if two do."""
         own = set(self.corpora())
         if self.name != POSTTEST:

@@ -81,7 +81,7 @@ def has_column(table: pd.DataFrame, name: str) -> bool:
     return any(fold(column) == fold(name) for column in table.columns)
 
 
-def column_named(table: pd.DataFrame, name: str) -> "pd.Series[Any]":
+def column_named(table: pd.DataFrame, name: str) -> pd.Series[Any]:
     """The column with this name, or else one that differs only in case or spacing."""
     column = table[name if name in table else find_column(table, name)]
     if isinstance(column, pd.DataFrame):
@@ -89,12 +89,12 @@ def column_named(table: pd.DataFrame, name: str) -> "pd.Series[Any]":
     return column
 
 
-def labels(column: "pd.Series[Any]") -> "pd.Series[str]":
+def labels(column: pd.Series[Any]) -> pd.Series[str]:
     """A column's cells as trimmed text, missing where blank."""
     return column.astype("str").str.strip().replace("", None)
 
 
-def category_keys(column: "pd.Series[Any]") -> "pd.Series[str]":
+def category_keys(column: pd.Series[Any]) -> pd.Series[str]:
     """Equal for cells that differ only in case, or that spell one number."""
     text = labels(column).str.casefold()
     return pd.to_numeric(text, errors="coerce").astype(float).astype("str").fillna(text)

@@ -134,7 +134,7 @@ class Model:
     checks: Checks | None = None
 
     @classmethod
-    def load(cls, path: str | Path) -> "Model":
+    def load(cls, path: str | Path) -> Model:
         """The model in a file of a study's `models/` folder."""
         try:
             return msgspec.json.decode(Path(path).read_bytes(), type=cls)

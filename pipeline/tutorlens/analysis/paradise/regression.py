@@ -144,7 +144,7 @@ def _performance(found: Performance) -> dict[str, Any]:
     return {**(by_group if found.by else {}), "per_row": found.per_row.tolist()}
 
 
-def performance(sample: Sample, model: Model, groups: "pd.Series[str] | None") -> Performance:
+def performance(sample: Sample, model: Model, groups: pd.Series[str] | None) -> Performance:
     fitted = model.apply(sample.x[:, sample.places(model.names)])
     scores = (fitted - model.target_mean) / model.target_sd
     if groups is None:

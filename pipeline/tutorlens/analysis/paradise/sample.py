@@ -53,7 +53,7 @@ class Observations:
             matrix[:, place] = self.values[name][rows]
         return matrix
 
-    def admitting(self, *reasons: str) -> "Observations":
+    def admitting(self, *reasons: str) -> Observations:
         """The same, with the rows that were barred for these reasons let in."""
         return replace(self, barred={k: v for k, v in self.barred.items() if k not in reasons})
 
@@ -88,7 +88,7 @@ class Question:
     def needed(self) -> tuple[str, ...]:
         return (self.target, *self.forced)
 
-    def by(self, method: Method) -> "Question":
+    def by(self, method: Method) -> Question:
         return replace(self, settings=self.settings.model_copy(update={"method": method}))
 
 
@@ -178,7 +178,7 @@ def renumber(codes: Codes) -> Codes:
     return pd.factorize(codes)[0]
 
 
-def _indicators(codes: "Floats | Codes") -> Floats:
+def _indicators(codes: Floats | Codes) -> Floats:
     """A column of 0 and 1 for each of the commonest codes."""
     commonest = pd.Series(codes).value_counts().index[:_MOST_INDICATORS]
     return np.asarray(codes[:, None] == commonest.to_numpy(), dtype=float)

@@ -52,7 +52,7 @@ def read_answers(table: pd.DataFrame, instrument: Instrument, notes: list[Note])
     return given
 
 
-def read_groups(column: "pd.Series[str]", wanted: Sequence[object]) -> dict[str, NDArray[np.intp]]:
+def read_groups(column: pd.Series[str], wanted: Sequence[object]) -> dict[str, NDArray[np.intp]]:
     """The rows of each wanted value in that order, or else of every value, sorted."""
     codes, cells = pd.factorize(column)
     places = pd.Series(codes).groupby(codes).indices

@@ -12,7 +12,7 @@ from tutorlens.schema.questionnaire_tables import Correlation, OutlierEffect
 from tutorlens.stats.distributions import ALPHA
 
 
-def count_left_out(exclusions: pd.DataFrame, conditions: "pd.Series[str]") -> Iterator[LeftOut]:
+def count_left_out(exclusions: pd.DataFrame, conditions: pd.Series[str]) -> Iterator[LeftOut]:
     reasons = exclusions["reason"]
     sharing = exclusions.groupby("reason")["student_id"].transform("nunique")
     personal = reasons.str.startswith(ROSTER) & (sharing < FEWEST_TO_QUOTE)

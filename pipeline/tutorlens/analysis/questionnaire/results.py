@@ -5,7 +5,6 @@ None. Factors count from 1.
 """
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -27,8 +26,6 @@ from tutorlens.stats.factors import Bartlett
 from tutorlens.wording import counted
 
 RESULT_NAME = "questionnaire"
-
-_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -246,7 +243,7 @@ class TableResults:
         return {"p_holm": finite(adjust_p(p)[at]), "p_bh": finite(adjust_p(p, "fdr_bh")[at])}
 
 
-def plain(result: _Result) -> _Result:
+def plain[Result](result: Result) -> Result:
     """A copy that JSON can hold: None for NaN, and Python's numbers for NumPy's."""
     encoded = msgspec.json.encode(result, enc_hook=lambda number: number.item())
     return msgspec.json.decode(encoded, type=type(result))

@@ -41,7 +41,7 @@ def write(tables: Mapping[Table, pl.LazyFrame], label: str, path: Path) -> None:
         book.close()
 
 
-def _rows(rows: pl.LazyFrame, progress: "tqdm[Any]") -> Iterator[tuple[Any, ...]]:
+def _rows(rows: pl.LazyFrame, progress: tqdm[Any]) -> Iterator[tuple[Any, ...]]:
     for batch in rows.collect_batches():
         for row in batch.iter_rows():
             yield row

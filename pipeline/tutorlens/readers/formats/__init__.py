@@ -34,5 +34,5 @@ def read_blocks(path: Path, options: ReadOptions) -> Iterator[Block]:
         raise UnreadableError(reason)
     try:
         yield from import_module(f"{__name__}.{name}").read(path, options)
-    except (EOFError, zlib.error, gzip.BadGzipFile):
+    except EOFError, zlib.error, gzip.BadGzipFile:
         raise UnreadableError("the gzip file is damaged or cut off: copy it again") from None

@@ -20,7 +20,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Block]:
         raise UnreadableError(_NOT_WHOLE)
     try:
         segments = list(_segments(ElementTree.fromstring(content)))
-    except (ElementTree.ParseError, KeyError, ValueError, OverflowError):
+    except ElementTree.ParseError, KeyError, ValueError, OverflowError:
         raise UnreadableError(_NOT_WHOLE) from None
     yield block_of_segments("ELAN, numbered by annotation", segments, "turns")
 

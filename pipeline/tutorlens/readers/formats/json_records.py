@@ -59,7 +59,7 @@ def _lines(runs: Iterator[bytes]) -> Iterator[_Run]:
         try:
             records = _OBJECTS.decode_lines(run)
             regular = len(records) == len(ends) and not _has_deep_record(codes, ends, records)
-        except (msgspec.DecodeError, RecursionError, UnicodeError):
+        except msgspec.DecodeError, RecursionError, UnicodeError:
             regular = False
         yield (records, range(line, line + len(ends)), []) if regular else _line_by_line(run, line)
         line += len(ends)

@@ -34,7 +34,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Block]:
         return
     try:
         cues = WebVTT.from_string(content.lstrip(), format=form)
-    except (MalformedFileError, MalformedCaptionError):
+    except MalformedFileError, MalformedCaptionError:
         raise UnreadableError(f"this is not {_EXPECTED[form]}") from None
     name = "WebVTT" if form == "vtt" else "SRT"
     segments = list(_segments(cues.captions))

@@ -32,7 +32,7 @@ def read(path: Path, options: ReadOptions) -> Iterator[Block]:
             for tier in spoken
             for start, end, words in tier["entries"]
         ]
-    except (PraatioException, ValueError, IndexError):
+    except PraatioException, ValueError, IndexError:
         raise UnreadableError(_NOT_WHOLE) from None
     # The library reads a file that is cut off as far as it goes.
     sizes = [str(len(tier["entries"])) for tier in spoken]

@@ -26,7 +26,7 @@ def _as_chats(block: Block) -> Block:
     for line, (nodes, last) in zip(block.lines.tolist(), trees, strict=True):
         try:
             shown = [message for message in map(_shown, _path(nodes, last)) if message]
-        except (LookupError, TypeError, AttributeError):
+        except LookupError, TypeError, AttributeError:
             faults.append((line, _NO_PATH))
             shown = []
         chats.append([{**message, "turn": turn} for turn, message in enumerate(shown, 1)])

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from itertools import accumulate, groupby
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from tutorlens.settings import Settings
 from tutorlens.store import fingerprints
@@ -10,7 +10,6 @@ from tutorlens.store.inbox import Stat
 from tutorlens.store.ledger import Ledger
 from tutorlens.store.withdrawn import Withdrawn, tag_in
 
-Item = TypeVar("Item")
 # Less than this is not worth a task of its own.
 BATCH_BYTES = 32_000_000
 # Opening a file costs as much as reading this much of it.
@@ -52,7 +51,7 @@ def changed_names(
     ]
 
 
-def in_batches(items: Sequence[Item], sizes: Sequence[float], most: int) -> list[list[Item]]:
+def in_batches[Item](items: Sequence[Item], sizes: Sequence[float], most: int) -> list[list[Item]]:
     """Runs of successive items, of about equal size in bytes."""
     share = max(BATCH_BYTES, sum(sizes) / most)
     middles = (end - size / 2 for end, size in zip(accumulate(sizes), sizes, strict=True))

@@ -131,12 +131,12 @@ class Draft(Workspace):
         return {name: key for name, key in self.base.built.items() if key not in damaged}
 
     @property
-    def archive(self) -> "Archive":
+    def archive(self) -> Archive:
         from tutorlens.store.archive import Archive
 
         return Archive(self.objects)
 
-    def base_table(self, name: str, columns: list[str] | None = None) -> "pl.DataFrame | None":
+    def base_table(self, name: str, columns: list[str] | None = None) -> pl.DataFrame | None:
         """One of the last build's tables, other than `turns`, if it has it."""
         import polars as pl
 

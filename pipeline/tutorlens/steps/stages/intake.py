@@ -86,7 +86,7 @@ def ingest_batch(draft: Draft, batch: int) -> None:
 
 
 def _take(
-    path: Path, arrival: Arrival, before: Delivered, settings: Settings, packer: "_Packer"
+    path: Path, arrival: Arrival, before: Delivered, settings: Settings, packer: _Packer
 ) -> Delivered:
     """Read a file unless it is as it was. If it cannot be read, its earlier versions stand."""
     size, recipe = arrival.stat[0], fingerprints.of_reading(arrival.path, settings)

@@ -1,7 +1,6 @@
 """The measure stage: each stale part's dialogues, from the archive to turns and counts."""
 
 from dataclasses import fields
-from typing import TypeVar
 
 import polars as pl
 
@@ -18,7 +17,6 @@ from tutorlens.store.archive import load_frame, load_frames, save_frame, stacked
 from tutorlens.store.ledger import Ledger
 from tutorlens.version import VERSION
 
-Joined = TypeVar("Joined", Summary, TurnsProfile)
 _FRAMES = [field.name for record in (Summary, TurnsProfile) for field in fields(record)]
 _NO_ROSTER = pl.DataFrame(schema={"student_id": pl.String, "corpus": pl.String})
 
@@ -105,7 +103,9 @@ def _numbered(rows: pl.DataFrame, dialogues: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(runs["dialogue"].gather(opens.cum_sum() - 1)).drop_nulls("dialogue")
 
 
-def load_parts(draft: Draft, files: dict[str, str], record: type[Joined]) -> Joined:
+def load_parts[Joined: (Summary, TurnsProfile)](
+    draft: Draft, files: dict[str, str], record: type[Joined]
+) -> Joined:
     """All the parts' summaries, or all their profiles, as one."""
     parts, names = draft.plan.ledger.parts, [field.name for field in fields(record)]
     if not parts:
