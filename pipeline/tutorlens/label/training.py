@@ -214,7 +214,7 @@ def _calibration(scores: Values, truth: Integers) -> Values:
     if len(given) < 2:
         calibration[-1, given] = 0
         return calibration
-    model = LogisticRegression(C=10, max_iter=500, tol=1e-3).fit(scores, truth)
+    model = LogisticRegression(alpha=0.1, max_iter=500, tol=1e-3).fit(scores, truth)
     fitted = np.vstack([model.coef_.T, model.intercept_])
     calibration[:, given] = fitted if len(given) > 2 else fitted * [0, 1]
     return calibration
