@@ -4,7 +4,8 @@ Each rule is a regular expression that Polars runs over only the texts that coul
 rules that fit within one piece between spaces are in `notation`.
 """
 
-from functools import reduce
+from collections.abc import Callable, Iterable
+from functools import partial, reduce
 from operator import or_
 from typing import Literal, NamedTuple
 
@@ -22,11 +23,32 @@ class Rule(NamedTuple):
     replacement: str = " "
 
     def apply(self, texts: pl.Series) -> pl.Series:
-        places = texts.str.contains(self.trigger).arg_true()
-        if places.is_empty():
-            return texts
-        changed = texts.gather(places).str.replace_all(self.pattern, self.replacement)
-        return texts.clone().scatter(places, changed)
+        return _changed_where(
+            self.trigger, texts, lambda some: some.str.replace_all(self.pattern, self.replacement)
+        )
+
+
+class _Rare(NamedTuple):
+    """Rules that change no text without `trigger`, so that one search passes over most texts."""
+
+    trigger: str
+    rules: tuple[Rule, ...]
+
+    def apply(self, texts: pl.Series) -> pl.Series:
+        return _changed_where(self.trigger, texts, partial(_applied, self.rules))
+
+
+def _changed_where(
+    trigger: str, texts: pl.Series, change: Callable[[pl.Series], pl.Series]
+) -> pl.Series:
+    places = texts.str.contains(trigger).arg_true()
+    return texts.clone().scatter(places, change(texts.gather(places))) if len(places) else texts
+
+
+def _applied(rules: Iterable[Rule | _Rare], texts: pl.Series) -> pl.Series:
+    for rule in rules:
+        texts = rule.apply(texts)
+    return texts
 
 
 def _outside_code(trigger: str, pattern: str, replacement: str = " ") -> Rule:
@@ -50,11 +72,11 @@ _UNSEEN = {
     r"<\|begin_of_thought\|>": r"<\|end_of_thought\|>",
     r"\[think\]": r"\[/think\]",
 }
+# A no-break space is a space, except within a number.
+_NO_BREAK = Rule("\u00a0", r"([0-9](?:\xA0[0-9]{3})+[0-9.,]*)|\xA0", "$1 ")
 _HIDDEN = (
-    # A no-break space is a space, except within a number.
-    Rule("\u00a0", r"([0-9](?:\xA0[0-9]{3})+[0-9.,]*)|\xA0", "$1 "),
     # A reply may be cut off inside its reasoning, and a chat template may have opened it.
-    Rule(rf"\A\s*<{_ANY_REASONING}>", rf"(?s)\A\s*<{_ANY_REASONING}>.*?(?:</{_ANY_REASONING}>|\z)"),
+    Rule(f"<{_ANY_REASONING}>", rf"(?s)\A\s*<{_ANY_REASONING}>.*?(?:</{_ANY_REASONING}>|\z)"),
     _outside_code(
         _any_of(" ".join(_UNSEEN.values())),
         "|".join(rf"(?is:{opening}.*?(?:{close}|\z))" for opening, close in _UNSEEN.items()),
@@ -87,13 +109,15 @@ _LINE_MARKER = (
     rf"[ \t]*(?:(?:>[ \t]*)+(?:{_LIST_MARKER})?|{_LIST_MARKER}"
     r"|(?m:(?:```|~~~)[`~]*[A-Za-z0-9+#-]*[ \r]*$|==+[ \r]*$))"
 )
-_MARKDOWN = (
+_LINKS = (
     _outside_code(r"!\[", rf"!\[{_LINK_TEXT}\]{_ADDRESS}"),
     _outside_code(r"\]\(", rf"\[(?<seen>{_LINK_TEXT})\]{_ADDRESS}", "${seen}"),
     Rule(r"\]: +\S*[/#]", r"(?m)^ *\[[^\]\n]+\]: +\S*[/#].*$|\[([^\[\]\n]+)\]\[[\w -]*\]", "$1"),
     Rule(r"\[\^", r"\[\^\w+\]"),
     # OpenAI's file search cites a source like this, and a page shows it as a footnote.
     Rule("†", "【[^【】†]*†[^【】]*】"),
+)
+_LINES = (
     Rule(r"\n", rf"\n{_LINE_MARKER}", "\n"),
     # One line that starts with a number or a sign is an answer, and not a list.
     Rule(rf"\A{_LINE_MARKER}.*\n", rf"\A{_LINE_MARKER}"),
@@ -144,21 +168,30 @@ _RIGHT = r"-?\.?[0-9]|[(\\]|[\p{L}--[aI]](?:\z|[^\p{L}'’-])|a(?:\z|[^\p{L} ]| 
 _MINUS = Rule(f" [-–] (?:{_RIGHT})", rf"({_LEFT}) [-–] ({_RIGHT})", "$1 − $2")
 _TIMES = Rule(r" \* ", rf"({_LEFT}) \* ({_RIGHT})", "$1 × $2")
 _OVER = Rule(" / ", r"([0-9]) / ([0-9])", "$1 ÷ $2")
-_PUNCTUATION = (
+_OPERATORS = (
     # Before a name, as in 21 - 24 High Street, two numbers are a range.
     Rule(" [-–] [0-9]", r"([0-9]) [-–] ([0-9]+ \p{Lu}\p{Ll})", "$1-$2"),
     # Each runs twice, because the middle of 5 - 3 - 1 belongs to two matches.
     *(_MINUS, _TIMES, _OVER) * 2,
+)
+_PUNCTUATION = (
+    _Rare(" [-–*/] ", _OPERATORS),
     Rule(_TABLE_RULE, r"\|"),
     Rule(
         r"</?\p{L}", rf"<(/?\p{{L}}+|{_WORD}(?:,? [\p{{L}}'’]+)+[.?!]?|https?://[^\s<>]+)>", " $1 "
     ),
 )
 
-_RULES: dict[object, tuple[Rule, ...]] = {
-    "typed": (*_HIDDEN, *_HTML, *_MARKDOWN, *_PUNCTUATION),
-    None: (*_HIDDEN, *_HTML, *_MARKDOWN, *_SOUNDS, *_PUNCTUATION),
-    "spoken": (*_HIDDEN, *_HTML, *_MARKDOWN, *_SOUNDS, *_SPEECH, *_PUNCTUATION),
+_MARKUP = (
+    _NO_BREAK,
+    _Rare(r"<|-->|\[/", (*_HIDDEN, *_HTML)),
+    _Rare(r"[\[\]†]", _LINKS),
+    *_LINES,
+)
+_RULES: dict[object, tuple[Rule | _Rare, ...]] = {
+    "typed": (*_MARKUP, *_PUNCTUATION),
+    None: (*_MARKUP, *_SOUNDS, *_PUNCTUATION),
+    "spoken": (*_MARKUP, *_SOUNDS, *_SPEECH, *_PUNCTUATION),
 }
 # Few enough first bytes for each to be searched many bytes at a time. None is a space.
 _MAY_HAVE_MARKUP = (r"[<>\[({%|*\n]", r"[†\xA0]|[-–/] |\+\+")
@@ -182,8 +215,5 @@ def visible_text(texts: pl.Series, modality: Modality | pl.Series = None) -> pl.
     given = modality.gather(places) if isinstance(modality, pl.Series) else modality
     texts = texts.clone()
     for (which,), some in pl.select(at=places, modality=pl.lit(given)).group_by("modality"):
-        marked = texts.gather(some["at"])
-        for rule in _RULES[which]:
-            marked = rule.apply(marked)
-        texts.scatter(some["at"], marked)
+        texts.scatter(some["at"], _applied(_RULES[which], texts.gather(some["at"])))
     return texts

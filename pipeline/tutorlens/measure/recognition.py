@@ -49,6 +49,8 @@ def errors_between(
     >>> errors_between(texts[:1], split_words(texts), np.array([[0], [2]]), WordSettings()).row(0)
     (2, 0, 1, 0)
     """
+    if not pairs.size:
+        return pl.DataFrame(schema=dict.fromkeys(WORD_ERRORS, pl.Int64))
     lengths = words.counts()[pairs]
     length, longest = lengths[0], lengths.max(axis=0)
     fits = _within_limits(references, longest)
