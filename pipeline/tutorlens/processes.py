@@ -1,5 +1,6 @@
 """Other processes to do work in, which end when this one does."""
 
+import gc
 import multiprocessing
 import os
 import threading
@@ -17,9 +18,13 @@ def may_start_processes() -> bool:
 
 def process_pool(size: int) -> loky.ProcessPoolExecutor:
     """Processes that each use one core."""
-    return loky.ProcessPoolExecutor(
-        size, initializer=_end_with_parent, initargs=(os.getpid(),), env=_ONE_CORE
-    )
+    like_parent = os.getpid(), gc.get_threshold()
+    return loky.ProcessPoolExecutor(size, initializer=_start, initargs=like_parent, env=_ONE_CORE)
+
+
+def _start(parent: int, collecting: tuple[int, int, int]) -> None:
+    gc.set_threshold(*collecting)
+    _end_with_parent(parent)
 
 
 def _end_with_parent(parent: int) -> None:
