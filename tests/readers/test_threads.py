@@ -5,7 +5,11 @@ from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from random import Random
 
-from tutorlens.readers.layouts import chats, threads
+import pytest
+
+from studies import as_csv
+from tutorlens.readers.formats import json_records
+from tutorlens.readers.layouts import threads
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 HABITS = [
@@ -16,6 +20,7 @@ HABITS = [
     "two files",
     "slow clock",
     "clock slips",
+    "calls tools",
 ]
 SLIPS = ["edit", "resend", "skip", "window", "reworded", "no time", "bad time", "copy", "own time"]
 
@@ -33,6 +38,9 @@ def requests(random, habits, slips):
         asked |= {"timestamp": sent.isoformat()} if slip == "own time" else {}
         reply = {"role": "assistant", "content": random.choice(["Go on", f"Step {step}"])}
         history = [*(history[-2:] if slip == "window" else history), asked]
+        if "calls tools" in habits and step % 2:
+            call = {"role": "assistant", "content": None, "tool_calls": [{"id": f"c{step}"}]}
+            history = [*history, call, {"role": "tool", "content": "9.8"}]
         record = {"messages": history if "unanswered" in habits else [*history, reply]}
         if "reply apart" in habits:
             choice = {"message": reply | {"refusal": None}}
@@ -64,9 +72,13 @@ def write_chats(study, count, odd=True):
 
 def test_threads_give_the_tables_that_whole_records_give(new_study, monkeypatch):
     cut = write_chats(new_study(), 1500).build()
+    monkeypatch.setattr(json_records, "_has_long_lines", bool)
+    undecoded = write_chats(new_study(), 1500).build()
+    assert undecoded.outcome.rows_read == cut.outcome.rows_read
+    undecoded.assert_same(cut)
     monkeypatch.setattr(threads, "_REMEMBERED", 2000)
     forgetful = write_chats(new_study(), 1500).build()
-    monkeypatch.setattr(chats, "cut_repeats", lambda rows, *_: rows.block.lines.tolist())
+    monkeypatch.setattr(threads, "_REMEMBERED", 0)
     whole = write_chats(new_study(), 1500).build()
     assert cut.outcome.rows_read < forgetful.outcome.rows_read < whole.outcome.rows_read
     cut.assert_same(whole)
@@ -78,6 +90,62 @@ def test_each_message_of_an_ordinary_chat_is_archived_once(study):
     write_chats(study, 40, odd=False).build()
     records = study.read("inbox/turns/a.jsonl").count(b"\n")
     assert study.outcome.rows_read == len(study.table("turns")) == 2 * records
+
+
+LONG = "Why does it fall? " * 15_000
+
+
+def long_records(said, wrap=lambda messages: {"messages": messages}):
+    """A record for each exchange, on lines so long that they are not decoded at once."""
+    chat = [{"role": ["user", "assistant"][at % 2], "content": s} for at, s in enumerate(said)]
+    return [
+        {"student_id": "s", "dialogue_id": "d", "start": f"2026-03-02 12:0{at}"}
+        | wrap([{"role": "system", "content": LONG}, *chat[:at]])
+        | {"response": {"choices": [{"message": chat[at]}]}}
+        for at in range(1, len(chat), 2)
+    ]
+
+
+def as_lines(records):
+    return "".join(f"{json.dumps(record)}\n" for record in records)
+
+
+@pytest.mark.parametrize("form", ["jsonl", "json", "csv"])
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda messages: {"messages": messages},
+        lambda messages: {"request": {"model": "m", "messages": messages, "seed": 1}},
+        lambda messages: {"request": {"body": {"messages": messages}, "retries": 0}},
+    ],
+)
+def test_repeats_are_archived_once_however_the_requests_are_kept(study, form, wrap):
+    said = ["Hi", f"{LONG}1", "é?", f"{LONG}2", "Gravity", "Right"]
+    records = long_records(said, wrap)
+    cells = [{k: v if isinstance(v, str) else json.dumps(v) for k, v in r.items()} for r in records]
+    saved = {"jsonl": as_lines(records), "json": json.dumps(records), "csv": as_csv(cells)}
+    study.put(f"turns/a.{form}", saved[form]).build()
+    assert (study.column("turns", "text"), study.outcome.rows_read) == (said, len(said))
+
+
+def test_half_an_emoji_in_a_long_record_loses_no_message(study):
+    said = ["Hi", f"{LONG}\ud83d", "Why?", "Think"]
+    study.put("turns/a.jsonl", as_lines(long_records(said))).build()
+    assert study.column("turns", "text") == ["Hi", f"{LONG}?", "Why?", "Think"]
+
+
+def test_a_long_record_that_is_not_utf8_is_refused_by_its_line(study):
+    lines = as_lines(long_records(["Hi", "Hello", "Why?", f"{LONG}MARK"])).encode()
+    study.put("turns/a.jsonl", lines.replace(b"MARK", b"\xe9")).build()
+    (problem,) = study.table("problems").itertuples()
+    assert (problem.line, "not UTF-8" in problem.reason) == (2, True)
+
+
+def test_a_long_record_that_is_too_deep_is_listed(study):
+    lines = as_lines(long_records(["Hi", "Hello", "MARK", "Think"]))
+    study.put("turns/a.jsonl", lines.replace('"MARK"', "[" * 500 + "]" * 500)).build()
+    assert study.column("turns", "text")[:2] == ["Hi", "Hello"]
+    assert list(study.table("problems")["line"]) == [2]
 
 
 def test_requests_of_one_minute_lose_no_message_when_they_are_no_thread(study):

@@ -12,6 +12,8 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tutorlens.clean.raw_json import opened
+
 _JSON = msgspec.json.Encoder(decimal_format="number", enc_hook=str)
 
 
@@ -27,7 +29,7 @@ def text_array(values: Sequence[Any]) -> pa.Array:
 
 def text_of(value: Any) -> str:
     """A typed cell as it would be written in CSV. The number 12.0 is `12`."""
-    match value:
+    match value := opened(value):
         case str():
             return value
         case None:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tutorlens.clean.as_text import text_array
+from tutorlens.clean.raw_json import opened
 from tutorlens.readers.blocks import Block, UnreadableError
 from tutorlens.schema.limits import CELL_BYTES, JSON_DEPTH, too_deep
 from tutorlens.schema.names import fold
@@ -64,6 +65,10 @@ class Fields:
 
     def values(self, name: str) -> list[Any] | None:
         """Like `get`, but what a JSON file holds as a list, an object or a number stays one."""
+        return None if (stored := self.stored(name)) is None else list(map(opened, stored))
+
+    def stored(self, name: str) -> list[Any] | None:
+        """Like `values`, but a long list or object may still be undecoded, as `Raw`."""
         if not self.has(name):
             return self._nested(name)
         first, *others = self._places[fold(name)]

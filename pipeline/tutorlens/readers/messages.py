@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from tutorlens.clean.as_text import text_of
+from tutorlens.clean.raw_json import outer_level
 from tutorlens.clean.unread import STRUCTURE
 from tutorlens.schema.names import fold
 
@@ -63,6 +64,20 @@ def messages_in(value: Any, role: str) -> list[Message]:
     words = said(value)
     has_failed = isinstance(value, dict) and _ENDS_OF_REPLY & {fold(key) for key in value}
     return [] if words == STRUCTURE and has_failed else [Message(role, words, {})]
+
+
+def list_in(request: Any) -> Any:
+    """The part of a request in which `messages_in` finds its messages, decoded no further."""
+    while isinstance(value := outer_level(request), dict) and not _is_message(value):
+        if not (wrapped := _wrapped(value, "user")):
+            break
+        (request,) = wrapped
+    return request
+
+
+def spoken(*parts: list[Message]) -> list[Message]:
+    """The messages that have words, of one list or several."""
+    return [message for part in parts for message in part if message.words is not None]
 
 
 def _wrapped(value: dict[str, Any], role: str) -> list[Any]:

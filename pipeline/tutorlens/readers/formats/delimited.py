@@ -19,6 +19,7 @@ from tutorlens.schema.limits import ROW_BYTES
 
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 _HEAD_BYTES = 1_000_000
+_CHUNKS_AT_ONCE = 3
 # Follows each run. If it does not come back as a row of its own, a quotation mark is still open.
 _END = "\0"
 _STRAY_QUOTE = (
@@ -48,7 +49,7 @@ class _Dialect:
 
 def read(path: Path, options: ReadOptions) -> Iterator[Block]:
     csv.field_size_limit(2 * ROW_BYTES)
-    runs = text.whole_lines(text.utf8_chunks(path, options.encoding))
+    runs = text.whole_lines(text.utf8_chunks(path, options.encoding, _CHUNKS_AT_ONCE))
     first = next(runs, b"")
     found = _find_header(first, options)
     if found is None:

@@ -2,16 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
+from tutorlens.clean.raw_json import MEMBERS, with_short_opened
 from tutorlens.readers.blocks import Block, ReadOptions, UnreadableError, block_of_records, ending
 from tutorlens.readers.fields import path_steps
 from tutorlens.readers.formats import text
@@ -20,9 +22,14 @@ from tutorlens.schema.limits import JSON_DEPTH, ROW_BYTES, too_deep
 
 _NOT_AN_OBJECT = 'the record is not a JSON object such as {"student_id": ...}'
 _OBJECTS = msgspec.json.Decoder(dict[str, Any])
+# Where lines are longer than this on average, they are decoded only as far as they are read. They
+# then come in larger runs, since each run costs as much as a hundred of them.
+_LONG_LINE, _CHUNKS_AT_ONCE = 1500, 4
 
+type _Records = list[dict[str, Any]]
+type _Places = NDArray[np.intp]
 # A run of records, each one's line, and the faults among them.
-_Run = tuple[list[dict[str, Any]], Sequence[int], list[tuple[int, str]]]
+type _Run = tuple[_Records, Sequence[int], list[tuple[int, str]]]
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Block]:
@@ -34,8 +41,11 @@ def read(path: Path, options: ReadOptions) -> Iterator[Block]:
     chunks = chain([first], chunks)
     if options.records or _opens_document(opening, path):
         form, runs = "JSON, numbered by record", _document(chunks, path_steps(options.records))
+    elif _has_long_lines(first):
+        chunks = text.utf8_chunks(path, options.encoding, _CHUNKS_AT_ONCE)
+        form, runs = "JSON Lines", _lines(text.whole_lines(chunks), _long_records)
     else:
-        form, runs = "JSON Lines", _lines(text.whole_lines(chunks))
+        form, runs = "JSON Lines", _lines(text.whole_lines(chunks), _short_records)
     headers: Sequence[str] = ()
     for records, lines, faults in runs:
         block = block_of_records(form, records, lines, headers)
@@ -51,27 +61,37 @@ def _opens_document(line: bytes, path: Path) -> bool:
     return ending(path) == ".json" and isinstance(_record(line.decode(errors="replace")), str)
 
 
-def _lines(runs: Iterator[bytes]) -> Iterator[_Run]:
+def _has_long_lines(first: bytes) -> bool:
+    """Judged by a file's first chunk. A smaller file has nothing to gain."""
+    return len(first) > max(text.CHUNK_BYTES // 2, _LONG_LINE * first.count(b"\n"))
+
+
+def _lines(runs: Iterator[bytes], decode: Callable[[bytes, _Places], _Records]) -> Iterator[_Run]:
+    """`decode` takes a run and its lines' ends. If it misses a record, the lines go one by one."""
     line = 1
     for run in runs:
-        codes = np.frombuffer(run, np.uint8)
-        ends = np.flatnonzero(codes == ord("\n"))
+        ends = np.flatnonzero(np.frombuffer(run, np.uint8) == ord("\n"))
         try:
-            records = _OBJECTS.decode_lines(run)
-            regular = len(records) == len(ends) and not _has_deep_record(codes, ends, records)
-        except msgspec.DecodeError, RecursionError, UnicodeError:
-            regular = False
+            records = decode(run, ends)
+        except msgspec.DecodeError, RecursionError, UnicodeError, pl.exceptions.ComputeError:
+            records = []
+        regular = len(records) == len(ends) > 0
         yield (records, range(line, line + len(ends)), []) if regular else _line_by_line(run, line)
         line += len(ends)
 
 
-def _has_deep_record(
-    codes: NDArray[np.uint8], ends: NDArray[np.intp], records: list[dict[str, Any]]
-) -> bool:
-    """Only a line with many brackets can hold one, and few lines have so many."""
+def _short_records(run: bytes, ends: _Places) -> _Records:
+    """There are none if one is too deep. That takes many brackets, which few lines have."""
+    codes, records = np.frombuffer(run, np.uint8), _OBJECTS.decode_lines(run)
     openings = np.flatnonzero((codes == ord("{")) | (codes == ord("[")))
     brackets = np.bincount(np.searchsorted(ends[:-1], openings), minlength=len(ends))
-    return too_deep([records[at] for at in np.flatnonzero(brackets >= JSON_DEPTH)], JSON_DEPTH + 1)
+    suspects = list(compress(records, brackets >= JSON_DEPTH))
+    return [] if too_deep(suspects, JSON_DEPTH + 1) else records
+
+
+def _long_records(run: bytes, _: _Places) -> _Records:
+    pl.Series([run]).cast(pl.String)  # fails unless all is UTF-8, while the line can still be named
+    return list(map(with_short_opened, MEMBERS.decode_lines(run)))
 
 
 def _line_by_line(run: bytes, first_line: int) -> _Run:

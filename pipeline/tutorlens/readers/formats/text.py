@@ -9,7 +9,7 @@ from pathlib import Path
 from tutorlens.readers.blocks import UnreadableError
 from tutorlens.schema.limits import ROW_BYTES
 
-# Parsing is twice as fast in runs that fit the processor's cache.
+# Python's objects are made twice as fast from runs that fit the processor's cache.
 CHUNK_BYTES = 1_000_000
 TOO_LONG = f"a row is longer than the limit of {ROW_BYTES // 1_000_000} MB"
 CUT_OFF = "the last row is cut off. It will be read once the file is complete"
@@ -23,10 +23,10 @@ def not_decodable(encoding: str, line: int | None = None) -> UnreadableError:
     )
 
 
-def utf8_chunks(path: Path, encoding: str) -> Iterator[bytes]:
+def utf8_chunks(path: Path, encoding: str, chunks_at_once: int = 1) -> Iterator[bytes]:
     """The file's text, cut anywhere. What was UTF-8 already is left for the parser to check."""
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        chunks: Iterator[bytes] = iter(partial(file.read, CHUNK_BYTES), b"")
+        chunks: Iterator[bytes] = iter(partial(file.read, chunks_at_once * CHUNK_BYTES), b"")
         if encoding != "utf-8":
             chunks = map(str.encode, codecs.iterdecode(chunks, encoding))
         try:

@@ -1,6 +1,7 @@
 """Chat logs: a record with a list of messages, or with a request and its response."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from tutorlens.clean.as_text import text_array
+from tutorlens.clean.raw_json import opened, outer_level, unopened
 from tutorlens.clean.unread import STRUCTURE
 from tutorlens.readers.blocks import block_of_records, first_filled, is_blank
 from tutorlens.readers.fields import decoded
 from tutorlens.readers.layouts.content import new_reply
-from tutorlens.readers.layouts.threads import cut_repeats
+from tutorlens.readers.layouts.threads import Chat, Threads
 from tutorlens.readers.mapping import Columns, Mapped
 from tutorlens.readers.messages import WORDS_KEYS, Message, message_of, messages_in, said
 from tutorlens.schema.names import fold
@@ -35,9 +37,9 @@ _NO_MESSAGES = "the chat has no student or tutor message"
 def apply(rows: Mapped) -> None:
     if rows.kind != "turns" or not (headers := _history_headers(rows)):
         return
-    records, chats = rows.block, _chats(rows, headers)
-    is_whole = _is_whole(rows)
-    first_lines = cut_repeats(rows, chats, is_whole.tolist())
+    records, is_whole = rows.block, _is_whole(rows)
+    threads = Threads(rows, is_whole.tolist())
+    chats = _chats(rows, headers, threads)
     of_records, taken, absent = rows.columns, rows.taken, rows.absent
     parents = np.repeat(np.arange(len(chats)), [len(chat) for chat in chats])
     messages = [message for chat in chats for message in chat]
@@ -51,7 +53,7 @@ def apply(rows: Mapped) -> None:
     rows.read_from(block.with_columns(understood))
     columns = _turns(rows)
     # Each thread is a copy of its dialogue so far. Parts that have no time follow the file's order.
-    copies = np.where(is_whole | ("start" in of_records), first_lines, 0).astype(np.int64)
+    copies = np.where(is_whole | ("start" in of_records), threads.first_lines, 0).astype(np.int64)
     columns["copy"] = pa.array(copies).take(columns["(record)"])
     _inherit(rows, columns, {n: c for n, c in of_records.items() if n not in _OF_NO_MESSAGE})
     rows.columns = columns
@@ -63,42 +65,54 @@ def apply(rows: Mapped) -> None:
 def _history_headers(rows: Mapped) -> Sequence[str]:
     source, fields = rows.source, rows.fields
     if declared := source.headers_for("messages"):
-        if len(rows.block) and fields.values(declared[0]) is None:
+        if len(rows.block) and fields.stored(declared[0]) is None:
             raise rows.lacks(f"the column `{declared[0]}`")
         return declared[:1]
     if fields.has("speaker") or source.headers_for("student_text") or fields.has("student_text"):
         return ()
     is_by_row = source.headers_for("speaker") or source.constant_for("speaker")
-    others = [name for name in HISTORIES[1:] if not is_by_row and any(fields.parsed(name))]
+    others = [name for name in HISTORIES[1:] if not is_by_row and any(_requests(rows, name))]
     return ["messages", *others] if fields.has("messages") else others
 
 
-def _chats(rows: Mapped, headers: Sequence[str]) -> list[list[Message]]:
-    """Each record's messages that have words, with the reply if the record keeps it apart."""
+def _requests(rows: Mapped, header: str) -> Iterator[Any]:
+    """The outer level of the JSON in each cell, or None where there is none."""
+    for value in rows.fields.stored(header) or ():
+        request = outer_level(decoded(unopened(value)))
+        yield None if isinstance(request, str) else request
+
+
+def _chats(rows: Mapped, headers: Sequence[str], threads: Threads) -> list[list[Message]]:
+    """Each record's new messages that have words, with the reply if the record keeps it apart."""
     fields, declared = rows.fields, rows.source.headers_for("messages")
-    chats: list[list[Message]] = []
     named = [*declared[1:], *rows.source.headers_for("tutor_text")] or [
         name for name in _REPLIES if fields.has(name) and not rows.source.claims(name)
     ]
-    replies = [(name, fields.values(name)) for name in named]
-    for at, given in enumerate(zip(*(fields.values(name) or () for name in headers), strict=True)):
-        name, reply = next(((n, v[at]) for n, v in replies if v and v[at]), ("", None))
-        history = decoded(next(filter(None, given), given[0]))
-        # Beside a reply, a bare text is the student's question.
-        is_question = reply and isinstance(history, str) and history[:1] not in "[{"
-        chat = [Message("user", history, {})] if is_question else _history(history)
-        if not chat:
-            rows.faults.append(
-                (int(rows.block.lines[at]), _NO_MESSAGES if chat == [] else _NOT_A_LIST)
-            )
-            chats.append([])
-            continue
-        if isinstance(reply, str | list | dict):
-            if "turn" in rows.columns:
-                chat = _last_exchange(rows, chat)
-            chat += _reply(rows, chat[-1], name, decoded(reply))
-        chats.append([message for message in chat if message.words is not None])
+    replies: list[tuple[str, Any]] = [("", None)] * len(rows.block)
+    for name in reversed(named):
+        for at, reply in enumerate(fields.stored(name) or ()):
+            if reply:
+                replies[at] = name, reply
+    chats = []
+    for at, given in enumerate(zip(*(fields.stored(name) or () for name in headers), strict=True)):
+        history = decoded(unopened(next(filter(None, given), given[0])))
+        chats.append(threads.added(at, history, partial(_chat, rows, at, *replies[at])))
     return chats
+
+
+def _chat(rows: Mapped, at: int, header: str, reply: Any, history: Any) -> Chat:
+    history, reply = opened(history), opened(reply)
+    # Beside a reply, a bare text is the student's question.
+    is_question = reply and isinstance(history, str) and history[:1] not in "[{"
+    chat = [Message("user", history, {})] if is_question else _history(history)
+    if not chat:
+        rows.faults.append((int(rows.block.lines[at]), _NO_MESSAGES if chat == [] else _NOT_A_LIST))
+        return [], []
+    if not (reply and isinstance(reply, str | list | dict)):
+        return chat, []
+    if "turn" in rows.columns:
+        chat = _last_exchange(rows, chat)
+    return chat, _reply(rows, chat[-1], header, decoded(reply))
 
 
 def _history(value: Any) -> list[Message] | None:
@@ -127,9 +141,9 @@ def _reply(rows: Mapped, last: Message, header: str, value: Any) -> list[Message
 def _is_whole(rows: Mapped) -> NDArray[np.bool_]:
     """False for a request to OpenAI's Responses that opens a chat, or adds to a stored one."""
     is_whole = np.ones(len(rows.block), bool)
-    for at, request in enumerate(rows.fields.parsed("request")):
+    for at, request in enumerate(_requests(rows, "request")):
         if isinstance(request, dict) and "input" in request:
-            sides = (rows.side(m.role) for m in messages_in(request["input"], "user"))
+            sides = (rows.side(m.role) for m in messages_in(opened(request["input"]), "user"))
             opens = all(side in {"student", "prompt"} for side in sides)
             is_whole[at] = not (opens or any(map(request.get, _CONTINUES)))
     return is_whole

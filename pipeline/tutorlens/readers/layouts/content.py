@@ -17,7 +17,7 @@ from tutorlens.clean.unread import STRUCTURE
 from tutorlens.readers.blocks import first_filled, is_blank, translated
 from tutorlens.readers.fields import decoded
 from tutorlens.readers.mapping import Mapped
-from tutorlens.readers.messages import UNSAID, Message, messages_in
+from tutorlens.readers.messages import UNSAID, Message, messages_in, spoken
 from tutorlens.schema.names import fold
 
 # An object, a list of objects or texts, or a text in quotation marks, as JSON or Python writes it.
@@ -48,11 +48,13 @@ def apply(rows: Mapped) -> None:
 
 def new_reply(rows: Mapped, messages: list[Message]) -> list[Message]:
     """The tutor's messages with words that follow the student's last."""
-    spoken = [m for m in messages if m.words is not None]
-    sides = [rows.side(message.role) for message in spoken]
-    asked = max((at for at, side in enumerate(sides) if side == "student"), default=-1)
-    after = zip(spoken[asked + 1 :], sides[asked + 1 :], strict=True)
-    return [message for message, side in after if side not in {"prompt", "tool"}]
+    reply: list[Message] = []
+    for message in spoken(messages):
+        if (side := rows.side(message.role)) == "student":
+            reply = []
+        elif side not in {"prompt", "tool"}:
+            reply.append(message)
+    return reply
 
 
 def _new_words(rows: Mapped, value: Any, side: str) -> str | None:
@@ -66,7 +68,7 @@ def _new_words(rows: Mapped, value: Any, side: str) -> str | None:
         if not messages or messages[-1].words is None or rows.side(messages[-1].role) == "tool":
             return None
         others = {"tutor", "tool"} if side == "student" else set()
-        new = [m for m in messages if m.words is not None and rows.side(m.role) not in others][-1:]
+        new = [m for m in spoken(messages) if rows.side(m.role) not in others][-1:]
     if any(message.words == STRUCTURE or not rows.side(message.role) for message in new):
         return STRUCTURE
     return "\n".join(message.words for message in new if message.words) if new else None
