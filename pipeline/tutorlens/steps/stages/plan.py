@@ -16,7 +16,7 @@ from tutorlens.store.ledger import Ledger
 from tutorlens.store.withdrawn import Withdrawn
 
 # A part is measured whole, so these bound a worker's memory.
-PART_ROWS, PART_BYTES = 120_000, 32_000_000
+PART_ROWS, PART_BYTES = 100_000, 27_000_000
 # New dialogues join the last part while it is less full than this, so that small nights do not
 # each leave a part. A part that grows past the second share is split.
 OPEN_SHARE, _OVERGROWN_SHARE = 0.2, 1.6
