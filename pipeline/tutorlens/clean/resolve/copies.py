@@ -6,6 +6,7 @@ A copy is what one version of one file, or one sheet or chat record in it, holds
 import polars as pl
 
 from tutorlens.clean.problems import all_problems, problems_at
+from tutorlens.clean.resolve.overlaps import overlapping_rows
 from tutorlens.clean.resolve.rounded_times import with_finest_times
 from tutorlens.settings.readings import SHEET_STEP
 
@@ -17,8 +18,6 @@ _CONFLICT = (
     "another copy of this dialogue differs from this one, and is used. Give the rows a `turn` or "
     "`start` so that they can be matched, or drop the wrong file with `tutorlens forget --file`"
 )
-# For each message, whether it is the student's, and a hash of its words.
-_Messages = list[tuple[bool, int]]
 _TURN, _START = pl.col("turn"), pl.col("start")
 _BY_TUTOR = pl.col("speaker") == "tutor"
 
@@ -83,12 +82,13 @@ def _timed_by_first_record(rows: pl.DataFrame) -> pl.DataFrame:
     repeats = (~pl.col("last") | (pl.col("place") > 1)) & (pl.col("first_sent") < _START)
     earlier = pl.when(repeats).then("first_sent").backward_fill().over(COPY)
     marked = marked.with_columns(start=pl.coalesce(earlier, _START), sent=_START, earlier=earlier)
-    records = marked.drop_nulls("so_far")
     is_later = pl.col("sent") > pl.col("sent").min().over("dialogue")
     unmatched = pl.col("earlier").is_null()
     has_history = (unmatched.sum() > 2) | (unmatched & _BY_TUTOR & ~pl.col("last")).any()
-    doubtful = records.filter(is_later, has_history.over(COPY))
-    repeated = _overlapping_rows(records.join(doubtful, "dialogue", "semi"))
+    records = _with_resends(marked.drop_nulls("so_far"))
+    starts_again = pl.col("resends") & unmatched & (pl.col("place") == 0)
+    doubtful = records.filter(is_later, has_history.over(COPY) | starts_again)
+    repeated = overlapping_rows(records.join(doubtful, "dialogue", "semi"), COPY)
     # A record as old as the one that it repeats has the very same rows, which are merged later.
     same, is_repeat = ["dialogue", "start", "so_far"], pl.col("row").is_in(repeated)
     originals = marked.filter(unmatched & ~is_repeat)
@@ -98,47 +98,15 @@ def _timed_by_first_record(rows: pl.DataFrame) -> pl.DataFrame:
     return kept.select(rows.columns)
 
 
-def _overlapping_rows(records: pl.DataFrame) -> list[int]:
-    """The rows with which a record opens and the one before it ends."""
-    listed = records.group_by(COPY).agg(
-        "row",
-        pl.first("sent"),
-        by_student=pl.col("speaker") == "student",
-        said=pl.col("text").hash(),
+def _with_resends(records: pl.DataFrame) -> pl.DataFrame:
+    """Adds whether some request of the dialogue quotes an earlier one before its question."""
+    place, sent, is_history = pl.col("place"), pl.col("sent"), pl.col("is_history")
+    marked = records.with_columns(is_history=place < place.filter(~_BY_TUTOR).max().over(COPY))
+    times = marked.group_by("dialogue", "speaker", "text").agg(
+        said=sent.filter(~is_history).min(), quoted=sent.filter(is_history).max()
     )
-    repeated: list[int] = []
-    before: tuple[object, object, _Messages] = (None, None, [])
-    overlap = 0
-    for record in listed.sort("dialogue", "sent", "copy").iter_rows(named=True):
-        messages = list(zip(record["by_student"], record["said"], strict=True))
-        this = (record["dialogue"], record["sent"], messages)
-        # The same record in another file has the same overlap.
-        if this != before:
-            overlap = _overlap(before[2], messages) if this[0] == before[0] else 0
-        repeated += record["row"][:overlap]
-        before = this
-    return repeated
-
-
-def _overlap(earlier: _Messages, later: _Messages) -> int:
-    """How many messages of a request are the last of the one before.
-
-    A request may keep only the latest messages. It may also keep one speaker's in other words,
-    without the tutor's reasoning or the context that was added to the student's question.
-    """
-    for size in range(min(len(earlier), len(later) - 1) if len(later) > 2 else 0, 0, -1):
-        reworded = set()
-        for one, other in zip(earlier[-size:], later, strict=False):
-            if one != other:
-                reworded |= {one[0], other[0]}
-            if len(reworded) > 1:
-                break
-        opens_exchange = size > 1 and later[size][0]
-        only_tutors = reworded == {False}
-        only_students = reworded == {True} and size == len(earlier)
-        if not reworded or (opens_exchange and (only_tutors or only_students)):
-            return size
-    return 0
+    resending = times.filter(pl.col("said") < pl.col("quoted"))["dialogue"]
+    return records.with_columns(resends=pl.col("dialogue").is_in(resending.implode()))
 
 
 def _follow(
