@@ -1,5 +1,6 @@
 """From `tutorlens label` to the published tables, as a user goes about it."""
 
+import re
 import stat
 
 import numpy as np
@@ -22,6 +23,26 @@ def deliver(study, name, count, seed):
     turns = exchanges(answers.with_columns(pl.col("dialogue_id") + name))
     study.put(f"turns/{name}.csv", turns.select(LOGGED).write_csv())
     return turns.drop_nulls("truth").select(*TURN_KEY, "truth")
+
+
+def test_the_opening_names_a_difference_that_only_the_estimated_labels_show(study):
+    random = np.random.default_rng(5)
+    rows = [
+        {"student_id": f"s{n}", "dialogue_id": "d", "speaker": "student"}
+        | {"text": f"it is {'gravity' if random.random() < [0.7, 0.4][n % 2] else 'magic'} {at}"}
+        for n in range(40)
+        for at in range(20)
+    ]
+    roster = [{"student_id": f"s{n}", "condition": "ab"[n % 2]} for n in range(40)]
+    study.put("turns/a.csv", as_csv(rows)).put("students/roster.csv", as_csv(roster)).build()
+    sheet = study.path / "sheet.csv"
+    study.cli("label", str(sheet), "--set", "correctness", "--count", "200")
+    drawn = pd.read_csv(sheet, dtype=str)
+    is_right = drawn.iloc[:, 1].str.contains("gravity")
+    labelled = drawn.assign(correctness=np.where(is_right, "correct", "incorrect"))
+    printed = study.put("annotations/a.csv", labelled.to_csv(index=False)).cli("run").stdout
+    found = re.search(r"dialogues\? Estimated correct turns: (.*)% in b, (.*)% in a", printed)
+    assert [float(share) for share in found.groups()] == pytest.approx([40, 70], abs=6)
 
 
 def test_a_half_finished_sheet_labels_the_rest_night_after_night(study, tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""The answers on what each condition did: to the primary outcomes, and to the dialogues."""
+"""The answers on what each condition did to the primary outcomes."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,13 +7,13 @@ from tutorlens.analysis.effects.study import OutcomeSummary
 from tutorlens.analysis.questionnaire.left_out import is_clear
 from tutorlens.analysis.questionnaire.results import ConditionResults
 from tutorlens.present.answers.lists import MOST_FACTS, highest_and_lowest
-from tutorlens.present.blocks import Answer, Name, Row, Value, estimate
+from tutorlens.present.blocks import Answer, Row, estimate
 from tutorlens.present.charts import Range
 from tutorlens.present.facts import Facts
 from tutorlens.present.parts.effects import OUTCOME_FAMILIES, in_families
 from tutorlens.schema.effect_tables import Comparison
 from tutorlens.schema.names import fold
-from tutorlens.wording import counted, joined, percent, sentence_case, significant, written_like
+from tutorlens.wording import joined, percent, significant, written_like
 
 _MOST_PRIMARY = 3
 
@@ -172,42 +172,3 @@ def _doubts(results: ConditionResults, outcome: str) -> Iterator[str]:
         row.subgroup or "" for row in moderators if row.outcome == outcome and is_clear(row.p_holm)
     ]:
         yield f"The effect varies with {joined(list(dict.fromkeys(varies)), 2)}."
-
-
-def on_dialogues(facts: Facts, results: ConditionResults) -> Iterator[Answer]:
-    """An answer if at least two conditions have dialogues."""
-    question, names = "What changed in the dialogues?", facts.names
-    tested = [row for row in in_families(results, "parameter") if row.p_holm is not None]
-    clear = sorted(
-        (row for row in tested if is_clear(row.p_holm)), key=lambda row: -abs(row.cohen_d or 0)
-    )
-    if not clear:
-        if tested and facts.has_conditions:
-            details = [f"From {counted(len(tested), 'comparison')} of dialogue parameters."]
-            yield Answer(question, "No clear difference between conditions", details, "dialogues")
-        return
-    largest = {row.outcome: row for row in reversed(clear)}
-    rows = [row for row in clear if largest[row.outcome] is row]
-    first, one_pair = rows[0], len({(row.condition, row.against) for row in rows}) == 1
-
-    def change(row: Comparison) -> tuple[str, str]:
-        return names.value(row.outcome, row.against_mean), names.value(row.outcome, row.mean)
-
-    figures: list[Row] = [
-        {
-            "name": Name(
-                names.title(row.outcome), "" if one_pair else f"{row.against} → {row.condition}"
-            ),
-            "change": Value(" → ".join(change(row))),
-        }
-        for row in rows[:MOST_FACTS]
-    ]
-    before, after = change(first)
-    headline = (
-        f"{names.title(first.outcome)}: {before} in {first.against}, {after} in {first.condition}"
-    )
-    shown = f"; these are the {MOST_FACTS} largest" * (len(rows) > MOST_FACTS)
-    details = [f"Clear differences in {counted(len(rows), 'parameter')}{shown}."]
-    details += confounding(results, rows)
-    legend = f"Means, {first.against} → {first.condition}" if one_pair else "Means"
-    yield Answer(question, sentence_case(headline), details, "dialogues", None, figures, legend)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tutorlens.analysis.satisfaction import asked_scale
 from tutorlens.present.advice import NOT_TRAINED
-from tutorlens.present.answers import drivers, effects, outcomes
+from tutorlens.present.answers import dialogues, drivers, effects, outcomes
 from tutorlens.present.blocks import Answer, Text
 from tutorlens.present.facts import Facts
 from tutorlens.wording import joined
@@ -17,9 +17,9 @@ def opening(facts: Facts) -> list[Answer]:
         return [Answer(question, "Not analysed yet", [NOT_TRAINED.text], "missing", "neutral")]
     results = facts.outcomes.conditions
     trial = list(effects.on_outcomes(facts, results)) if facts.has_conditions else []
-    dialogues = [*drivers.answers(facts), *effects.on_dialogues(facts, results)]
+    talk = [*drivers.answers(facts), *dialogues.answers(facts, results)]
     overall = [*outcomes.learning(facts, results), *outcomes.satisfaction(facts, results)]
-    return [*trial, *dialogues, *overall] if trial else [*overall, *dialogues]
+    return [*trial, *talk, *overall] if trial else [*overall, *talk]
 
 
 def scale_warning(facts: Facts) -> Iterator[Text]:
