@@ -19,7 +19,8 @@ from tutorlens.store.withdrawn import tag_in
 _MOST_LISTED = 200
 _NO_ARCHIVE = (
     "This study had tables, but its hidden .tutorlens folder is gone, as after `cp -r STUDY/*`. "
-    "Only what is now in the inbox was built."
+    "Only what is now in the inbox was built, and students who were forgotten are back if it has "
+    "their rows. Restore that folder, or forget them again."
 )
 
 
