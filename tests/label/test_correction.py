@@ -19,7 +19,9 @@ def test_confusion_matches_scikit_learn_and_the_textbook_error():
     truth, weights = random.integers(3, size=600), random.random(600)
     predicted = np.where(random.random(600) < 0.5, truth, random.integers(3, size=600))
     found, options = Confusion(truth, predicted, weights, 4), {"sample_weight": weights}
-    precision, recall, f1, _ = metrics.precision_recall_fscore_support(truth, predicted, **options)
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+        truth, predicted, average=None, **options
+    )
     assert [*found.precision[:3], *found.recall[:3], found.macro_f1] == pytest.approx(
         [*precision, *recall, f1.mean()]
     )
