@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Texts = str | Iterable[str | None]
-_CHUNK_TURNS, _CHUNK_BYTES = 50_000, 8_000_000
+_CHUNK_TURNS, _MOST_TURNS, _CHUNK_BYTES = 5_000, 50_000, 8_000_000
 _MOST_THREADS = 4
 _NOT_TEXTS = "References and hypotheses must each be a text, or a list or column of texts."
 
@@ -91,15 +91,27 @@ def _count(said: pl.Series, heard: pl.Series, rules: WordSettings) -> pl.DataFra
 
 
 def _paired(references: Texts, hypotheses: Texts) -> Iterator[tuple[pl.Series, pl.Series]]:
-    for said, heard in zip_longest(_chunks(references), _chunks(hypotheses), fillvalue=pl.Series()):
-        if len(said) != len(heard):
+    """Few turns are converted at a time, so that long ones are counted while the rest are read."""
+    said = heard = none = pl.Series(dtype=pl.String)
+    for more_said, more_heard in zip_longest(
+        _chunks(references), _chunks(hypotheses), fillvalue=none
+    ):
+        if len(more_said) != len(more_heard):
             raise TutorlensError("Give as many hypotheses as references: they are paired in order.")
+        said, heard = pl.concat([said, more_said]), pl.concat([heard, more_heard])
+        if len(said) >= _MOST_TURNS or _bytes(said, heard) >= _CHUNK_BYTES // 3:
+            yield from _within_bytes(said, heard)
+            said = heard = none
+    if len(said):
         yield from _within_bytes(said, heard)
 
 
+def _bytes(said: pl.Series, heard: pl.Series) -> int:
+    return int(said.estimated_size() + heard.estimated_size())
+
+
 def _within_bytes(said: pl.Series, heard: pl.Series) -> Iterator[tuple[pl.Series, pl.Series]]:
-    size = sum(side.str.len_bytes().sum() for side in (said, heard))
-    rows = math.ceil(len(said) / max(1, math.ceil(size / _CHUNK_BYTES)))
+    rows = math.ceil(len(said) / max(1, math.ceil(_bytes(said, heard) / _CHUNK_BYTES)))
     for start in range(0, len(said), rows):
         yield said.slice(start, rows), heard.slice(start, rows)
 
