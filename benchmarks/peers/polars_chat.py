@@ -66,6 +66,8 @@ def main(study: Path, out: Path) -> None:
     with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
         counts = threads.map(partial(count_file, out), study.glob("inbox/turns/*.jsonl"))
     students = pl.concat(counts).group_by("student_id").agg(pl.exclude("dialogue_id").sum())
+    # With single exchanges only, a student's time is not known.
+    students = students.with_columns(pl.col("student_waited_seconds").replace(0, None))
     minutes = pl.col("student_waited_seconds") / 60
     students.with_columns(time_on_task_minutes=minutes).write_parquet(out / "students.parquet")
 
