@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from studies import as_csv
-from tutorlens.readers.formats import json_records
+from tutorlens.readers.formats import json_records, text
 from tutorlens.readers.layouts import threads
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
@@ -75,15 +75,21 @@ def test_threads_give_the_tables_that_whole_records_give(new_study, monkeypatch)
     monkeypatch.setattr(json_records, "_has_long_lines", bool)
     undecoded = write_chats(new_study(), 1500).build()
     assert undecoded.outcome.rows_read == cut.outcome.rows_read
-    undecoded.assert_same(cut)
-    monkeypatch.setattr(threads, "_REMEMBERED", 2000)
-    forgetful = write_chats(new_study(), 1500).build()
-    monkeypatch.setattr(threads, "_REMEMBERED", 0)
+    monkeypatch.setattr(threads, "_json_of_list", lambda history: None)
     whole = write_chats(new_study(), 1500).build()
-    assert cut.outcome.rows_read < forgetful.outcome.rows_read < whole.outcome.rows_read
+    assert cut.outcome.rows_read < whole.outcome.rows_read
     cut.assert_same(whole)
-    forgetful.assert_same(whole)
-    assert set(cut.problems()) == set(whole.problems())
+    undecoded.assert_same(whole)
+    assert set(cut.problems()) == set(undecoded.problems()) == set(whole.problems())
+
+
+def test_a_forgotten_thread_changes_no_table(new_study, monkeypatch):
+    remembered = write_chats(new_study(), 60).build()
+    monkeypatch.setattr(threads, "_REMEMBERED", 0)
+    monkeypatch.setattr(text, "CHUNK_BYTES", 700)
+    forgetful = write_chats(new_study(), 60).build()
+    assert remembered.outcome.rows_read < forgetful.outcome.rows_read
+    forgetful.assert_same(remembered)
 
 
 def test_each_message_of_an_ordinary_chat_is_archived_once(study):
@@ -152,8 +158,8 @@ def test_requests_of_one_minute_lose_no_message_when_they_are_no_thread(study):
     said = ["Hi", "Hello", "Why?", "Think", "Gravity", "Right", "Bye"]
     # A cell of their own keeps these messages out of threads.
     chat = [
-        {"role": ["user", "assistant"][at % 2], "content": text, "modality": "typed"}
-        for at, text in enumerate(said)
+        {"role": ["user", "assistant"][at % 2], "content": words, "modality": "typed"}
+        for at, words in enumerate(said)
     ]
     named = {"student_id": "s", "dialogue_id": "d"}
     records = [

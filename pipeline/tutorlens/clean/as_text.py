@@ -9,6 +9,7 @@ from typing import Any
 from uuid import UUID
 
 import msgspec
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -25,6 +26,16 @@ def text_array(values: Sequence[Any]) -> pa.Array:
     except UnicodeEncodeError:
         # JSON can spell half of a character, as when a logger cuts an emoji in two.
         return pa.array([text_of(v).encode(errors="replace") for v in values], pa.string())
+
+
+def array_of_texts(texts: Sequence[str | msgspec.Raw | None]) -> pa.Array:
+    """`text_array` for texts of which some are still JSON. Polars decodes those all at once."""
+    try:
+        listed = msgspec.json.encode({"texts": texts})
+    except UnicodeEncodeError:
+        return text_array(texts)
+    (cells,) = pl.read_json(listed, schema={"texts": pl.List(pl.String)})["texts"]
+    return cells.to_arrow().cast(pa.string()).fill_null("")
 
 
 def text_of(value: Any) -> str:

@@ -1,6 +1,6 @@
 """JSON that stays undecoded until it is read, since most of a long record never is.
 
-Only a list or an object of at least `_LONG` bytes is ever kept as `Raw`.
+Of a record's members, only a list or an object of at least `_LONG` bytes is kept as `Raw`.
 """
 
 import json
@@ -21,7 +21,7 @@ _SCALAR: Any = str | int | float | bool | None
 _SHALLOW = msgspec.json.Decoder(
     reduce(lambda t, _: _SCALAR | list[t] | dict[str, t], range(7), _SCALAR)  # type: ignore[valid-type]
 )
-_ANY = msgspec.json.Decoder()
+_SCALARS = msgspec.json.Decoder(_SCALAR)
 _CHECKED = msgspec.json.Decoder(Raw)
 MEMBERS = msgspec.json.Decoder(dict[str, Raw])
 
@@ -41,6 +41,11 @@ def opened(value: Any) -> Any:
     return STRUCTURE if too_deep(inner) else inner
 
 
+def same_value(one: Any, other: Any) -> bool:
+    """Whether two values are equal, if either may be `Raw`."""
+    return bool(one == other or opened(one) == opened(other))
+
+
 def unopened(value: Any) -> Any:
     """A text that spells a long list or object as `Raw`. Any other value as it is."""
     if type(value) is str and len(value) >= _LONG and value[0] in "[{":
@@ -49,12 +54,18 @@ def unopened(value: Any) -> Any:
     return value
 
 
-def with_short_opened(members: dict[str, Raw]) -> dict[str, Any]:
-    """An object's members, decoded but for the long lists and objects."""
-    return {
-        key: raw if len(raw) >= _LONG and memoryview(raw)[0] in b"[{" else _ANY.decode(raw)
-        for key, raw in members.items()
-    }
+def short_opened(values: list[Any]) -> list[Any]:
+    """Values of which some may be `Raw`, decoded but for the long lists and objects."""
+    if set(map(type, values)) == {Raw} and not _is_long(values[0]):
+        with suppress(msgspec.DecodeError):
+            return _SCALARS.decode_lines(b"\n".join(values))
+    return [
+        value if type(value) is not Raw or _is_long(value) else opened(value) for value in values
+    ]
+
+
+def _is_long(raw: Raw) -> bool:
+    return len(raw) >= _LONG and memoryview(raw)[0] in b"[{"
 
 
 def outer_level(value: Any) -> Any:
@@ -62,6 +73,7 @@ def outer_level(value: Any) -> Any:
     if type(value) is not Raw or memoryview(value)[0] != ord("{"):
         return value
     try:
-        return with_short_opened(MEMBERS.decode(value))
+        members = MEMBERS.decode(value)
     except msgspec.DecodeError:
         return opened(value)
+    return {key: raw if _is_long(raw) else opened(raw) for key, raw in members.items()}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -100,16 +100,18 @@ class Block:
         kept = self.filter(~np.asarray(unwanted, bool))
         return replace(kept, left_out=self.left_out + len(self) - len(kept))
 
-    def with_columns(self, added: Mapping[str, list[Any]]) -> Block:
+    def with_columns(self, added: Mapping[str, list[Any] | pa.Array]) -> Block:
+        """A list has values as JSON stored them, and an array has cells."""
         own, columns = len(self.headers), list(added.values())
 
         def values(at: int) -> list[Any]:
-            if at >= own:
+            if at >= own and isinstance(columns[at - own], list):
                 return columns[at - own]
-            return self.values(at) if self.values else list(self.cells(at).to_pylist())
+            return self.values(at) if at < own and self.values else list(cells(at).to_pylist())
 
         def cells(at: int) -> pa.Array:
-            return self.cells(at) if at < own else text_array(values(at))
+            column = self.cells(at) if at < own else columns[at - own]
+            return text_array(column) if isinstance(column, list) else column
 
         return replace(self, headers=[*self.headers, *added], cells=cells, values=values)
 
@@ -130,15 +132,24 @@ def block_of_rows(
 
 
 def block_of_records(
-    form: str, records: Sequence[dict[str, Any]], lines: Sequence[int], seen: Sequence[str] = ()
+    form: str,
+    records: Sequence[dict[str, Any]],
+    lines: ArrayLike,
+    seen: Sequence[str] = (),
+    decode: Callable[[list[Any]], list[Any]] | None = None,
 ) -> Block:
-    """`seen` are the fields of the file's earlier records, which these may lack."""
+    """`seen` are the fields of the file's earlier records, which these may lack.
+
+    `decode` is applied to a field's values when they are first read.
+    """
     later = sorted(set().union(*records))
     headers = list(dict.fromkeys([*seen, *(records[0] if records else ()), *later]))
 
+    @cache
     def values(at: int) -> list[Any]:
         name = headers[at]
-        return [record.get(name) for record in records]
+        stored = [record.get(name) for record in records]
+        return decode(stored) if decode else stored
 
     block = Block(form, headers, lambda at: text_array(values(at)), np.array(lines, np.int64))
     return replace(block, values=values, named_cells=True)

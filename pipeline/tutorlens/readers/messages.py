@@ -7,6 +7,7 @@ import re
 from typing import Any
 
 import msgspec
+from msgspec import Raw
 
 from tutorlens.clean.as_text import text_of
 from tutorlens.clean.raw_json import outer_level
@@ -38,10 +39,13 @@ _ENDS_OF_REPLY = {"error", "finishreason", "promptfeedback"}
 
 
 class Message(msgspec.Struct, gc=False):
-    """`words` is None for a tool's call or result, or reasoning. `fields` are the message's own."""
+    """`words` is None for a tool's call or result, or reasoning. `fields` are the message's own.
+
+    Only `plain_messages` leaves words `Raw`.
+    """
 
     role: str
-    words: str | None
+    words: str | Raw | None
     fields: dict[str, Any]
 
 

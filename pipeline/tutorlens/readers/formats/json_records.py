@@ -4,16 +4,16 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, compress
+from itertools import batched, chain, compress
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+import pyarrow as pa
 
-from tutorlens.clean.raw_json import MEMBERS, with_short_opened
+from tutorlens.clean.raw_json import MEMBERS, short_opened
 from tutorlens.readers.blocks import Block, ReadOptions, UnreadableError, block_of_records, ending
 from tutorlens.readers.fields import path_steps
 from tutorlens.readers.formats import text
@@ -22,12 +22,11 @@ from tutorlens.schema.limits import JSON_DEPTH, ROW_BYTES, too_deep
 
 _NOT_AN_OBJECT = 'the record is not a JSON object such as {"student_id": ...}'
 _OBJECTS = msgspec.json.Decoder(dict[str, Any])
-# Where lines are longer than this on average, they are decoded only as far as they are read. They
-# then come in larger runs, since each run costs as much as a hundred of them.
-_LONG_LINE, _CHUNKS_AT_ONCE = 1500, 4
+# Where lines are longer than this on average, they are decoded only as far as they are read. A
+# block then has several runs, since each block costs as much as a hundred records.
+_LONG_LINE, _RUNS_AT_ONCE = 1500, 8
 
 type _Records = list[dict[str, Any]]
-type _Places = NDArray[np.intp]
 # A run of records, each one's line, and the faults among them.
 type _Run = tuple[_Records, Sequence[int], list[tuple[int, str]]]
 
@@ -38,17 +37,17 @@ def read(path: Path, options: ReadOptions) -> Iterator[Block]:
     opening = first.lstrip()[:ROW_BYTES].partition(b"\n")[0].strip()
     if not opening:
         return
-    chunks = chain([first], chunks)
+    chunks, decode = chain([first], chunks), None
     if options.records or _opens_document(opening, path):
         form, runs = "JSON, numbered by record", _document(chunks, path_steps(options.records))
     elif _has_long_lines(first):
-        chunks = text.utf8_chunks(path, options.encoding, _CHUNKS_AT_ONCE)
-        form, runs = "JSON Lines", _lines(text.whole_lines(chunks), _long_records)
+        runs = _lines(text.whole_lines(chunks), _long_records)
+        form, runs, decode = "JSON Lines", _joined(runs), short_opened
     else:
         form, runs = "JSON Lines", _lines(text.whole_lines(chunks), _short_records)
     headers: Sequence[str] = ()
     for records, lines, faults in runs:
-        block = block_of_records(form, records, lines, headers)
+        block = block_of_records(form, records, lines, headers, decode)
         headers = block.headers
         yield replace(block, faults=faults)
     if options.records and not headers:
@@ -66,32 +65,41 @@ def _has_long_lines(first: bytes) -> bool:
     return len(first) > max(text.CHUNK_BYTES // 2, _LONG_LINE * first.count(b"\n"))
 
 
-def _lines(runs: Iterator[bytes], decode: Callable[[bytes, _Places], _Records]) -> Iterator[_Run]:
-    """`decode` takes a run and its lines' ends. If it misses a record, the lines go one by one."""
+def _lines(runs: Iterator[bytes], decode: Callable[[bytes], _Records]) -> Iterator[_Run]:
+    """If `decode` misses one of a run's records, its lines go one by one."""
     line = 1
     for run in runs:
-        ends = np.flatnonzero(np.frombuffer(run, np.uint8) == ord("\n"))
+        count = int(np.count_nonzero(np.frombuffer(run, np.uint8) == ord("\n")))
         try:
-            records = decode(run, ends)
+            records = decode(run)
         except msgspec.DecodeError, RecursionError, UnicodeError, pl.exceptions.ComputeError:
             records = []
-        regular = len(records) == len(ends) > 0
-        yield (records, range(line, line + len(ends)), []) if regular else _line_by_line(run, line)
-        line += len(ends)
+        regular = len(records) == count > 0
+        yield (records, range(line, line + count), []) if regular else _line_by_line(run, line)
+        line += count
 
 
-def _short_records(run: bytes, ends: _Places) -> _Records:
+def _joined(runs: Iterator[_Run]) -> Iterator[_Run]:
+    for some in batched(runs, _RUNS_AT_ONCE, strict=False):
+        records, lines, faults = (list(chain(*part)) for part in zip(*some, strict=True))
+        yield records, lines, faults
+
+
+def _short_records(run: bytes) -> _Records:
     """There are none if one is too deep. That takes many brackets, which few lines have."""
     codes, records = np.frombuffer(run, np.uint8), _OBJECTS.decode_lines(run)
+    ends = np.flatnonzero(codes == ord("\n"))
     openings = np.flatnonzero((codes == ord("{")) | (codes == ord("[")))
     brackets = np.bincount(np.searchsorted(ends[:-1], openings), minlength=len(ends))
     suspects = list(compress(records, brackets >= JSON_DEPTH))
     return [] if too_deep(suspects, JSON_DEPTH + 1) else records
 
 
-def _long_records(run: bytes, _: _Places) -> _Records:
-    pl.Series([run]).cast(pl.String)  # fails unless all is UTF-8, while the line can still be named
-    return list(map(with_short_opened, MEMBERS.decode_lines(run)))
+def _long_records(run: bytes) -> _Records:
+    """Their members are `Raw`. The cast fails unless all is UTF-8, while a line can be named."""
+    buffers = [None, pa.py_buffer(np.array([0, len(run)])), pa.py_buffer(run)]
+    pl.Series(pa.Array.from_buffers(pa.large_binary(), 1, buffers)).cast(pl.String)
+    return MEMBERS.decode_lines(run)
 
 
 def _line_by_line(run: bytes, first_line: int) -> _Run:

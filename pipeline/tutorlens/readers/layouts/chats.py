@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import Raw
 from numpy.typing import NDArray
 
-from tutorlens.clean.as_text import text_array
-from tutorlens.clean.raw_json import opened, outer_level, unopened
+from tutorlens.clean.as_text import array_of_texts, text_array
+from tutorlens.clean.raw_json import opened, outer_level, same_value, unopened
 from tutorlens.clean.unread import STRUCTURE
 from tutorlens.readers.blocks import block_of_records, first_filled, is_blank
 from tutorlens.readers.fields import decoded
@@ -18,6 +20,7 @@ from tutorlens.readers.layouts.content import new_reply
 from tutorlens.readers.layouts.threads import Chat, Threads
 from tutorlens.readers.mapping import Columns, Mapped
 from tutorlens.readers.messages import WORDS_KEYS, Message, message_of, messages_in, said
+from tutorlens.readers.plain_messages import plain_history, plain_reply
 from tutorlens.schema.names import fold
 from tutorlens.schema.tables import DIALOGUE_KEY
 
@@ -38,17 +41,17 @@ def apply(rows: Mapped) -> None:
     if rows.kind != "turns" or not (headers := _history_headers(rows)):
         return
     records, is_whole = rows.block, _is_whole(rows)
-    threads = Threads(rows, is_whole.tolist())
-    chats = _chats(rows, headers, threads)
+    threads = Threads(rows, is_whole, partial(_chat, rows, _replies(rows)))
+    chats = threads.added(_histories(rows, headers))
     of_records, taken, absent = rows.columns, rows.taken, rows.absent
-    parents = np.repeat(np.arange(len(chats)), [len(chat) for chat in chats])
-    messages = [message for chat in chats for message in chat]
+    parents = np.repeat(np.arange(len(chats)), list(map(len, chats)))
+    messages = list(chain.from_iterable(chats))
     fields = [message.fields for message in messages]
-    block = block_of_records(f"{records.form}, as chats", fields, records.lines[parents].tolist())
-    understood: dict[str, list[Any]] = {
-        "(role)": [message.role for message in messages],
-        "(words)": [message.words for message in messages],
-        "(record)": parents.tolist(),
+    block = block_of_records(f"{records.form}, as chats", fields, records.lines[parents])
+    understood = {
+        "(role)": text_array([message.role for message in messages]),
+        "(words)": array_of_texts([message.words for message in messages]),
+        "(record)": pa.array(parents),
     }
     rows.read_from(block.with_columns(understood))
     columns = _turns(rows)
@@ -82,8 +85,15 @@ def _requests(rows: Mapped, header: str) -> Iterator[Any]:
         yield None if isinstance(request, str) else request
 
 
-def _chats(rows: Mapped, headers: Sequence[str], threads: Threads) -> list[list[Message]]:
-    """Each record's new messages that have words, with the reply if the record keeps it apart."""
+def _histories(rows: Mapped, headers: Sequence[str]) -> Iterator[Any]:
+    """Each record's chat so far, from the first of these columns that it fills."""
+    for given in zip(*(rows.fields.stored(name) or () for name in headers), strict=True):
+        history = given[0] or next(filter(None, given), given[0])
+        yield decoded(unopened(history)) if type(history) is str else history
+
+
+def _replies(rows: Mapped) -> list[tuple[str, Any]]:
+    """The header and value of each record's reply, if the record keeps it apart."""
     fields, declared = rows.fields, rows.source.headers_for("messages")
     named = [*declared[1:], *rows.source.headers_for("tutor_text")] or [
         name for name in _REPLIES if fields.has(name) and not rows.source.claims(name)
@@ -93,29 +103,26 @@ def _chats(rows: Mapped, headers: Sequence[str], threads: Threads) -> list[list[
         for at, reply in enumerate(fields.stored(name) or ()):
             if reply:
                 replies[at] = name, reply
-    chats = []
-    for at, given in enumerate(zip(*(fields.stored(name) or () for name in headers), strict=True)):
-        history = decoded(unopened(next(filter(None, given), given[0])))
-        chats.append(threads.added(at, history, partial(_chat, rows, at, *replies[at])))
-    return chats
+    return replies
 
 
-def _chat(rows: Mapped, at: int, header: str, reply: Any, history: Any) -> Chat:
-    history, reply = opened(history), opened(reply)
-    # Beside a reply, a bare text is the student's question.
-    is_question = reply and isinstance(history, str) and history[:1] not in "[{"
-    chat = [Message("user", history, {})] if is_question else _history(history)
+def _chat(rows: Mapped, replies: list[tuple[str, Any]], at: int, history: Any) -> Chat:
+    header, reply = replies[at]
+    chat = plain_history(history) or _history(opened(history), reply)
     if not chat:
         rows.faults.append((int(rows.block.lines[at]), _NO_MESSAGES if chat == [] else _NOT_A_LIST))
         return [], []
-    if not (reply and isinstance(reply, str | list | dict)):
+    if not (reply and isinstance(reply, Raw | str | list | dict)):
         return chat, []
     if "turn" in rows.columns:
         chat = _last_exchange(rows, chat)
-    return chat, _reply(rows, chat[-1], header, decoded(reply))
+    return chat, _reply(rows, chat[-1], header, reply)
 
 
-def _history(value: Any) -> list[Message] | None:
+def _history(value: Any, reply: Any) -> list[Message] | None:
+    # Beside a reply, a bare text is the student's question.
+    if reply and isinstance(value, str) and value[:1] not in "[{":
+        return [Message("user", value, {})]
     if isinstance(value, list) and set(map(type, value)) <= {dict}:
         return list(map(message_of, value))
     found = messages_in(value, "user") if isinstance(value, list | dict) else []
@@ -130,12 +137,17 @@ def _last_exchange(rows: Mapped, chat: list[Message]) -> list[Message]:
 
 def _reply(rows: Mapped, last: Message, header: str, value: Any) -> list[Message]:
     """The reply's messages, unless the history already ends with the tutor's answer."""
-    wrapped = {fold(header): value} if fold(header) in {"choices", "candidates"} else value
-    reply = new_reply(rows, messages_in(wrapped, "assistant"))
+    reply = new_reply(rows, plain_reply(value) or _response(header, decoded(opened(value))))
     if rows.side(last.role) != "tutor" or not last.words:
         return reply
     # Beside a finished chat, a bare text may be anything, such as the student's comment on it.
-    return reply if reply and reply[-1].fields and reply[-1].words != last.words else []
+    is_new = reply and reply[-1].fields and not same_value(reply[-1].words, last.words)
+    return reply if is_new else []
+
+
+def _response(header: str, value: Any) -> list[Message]:
+    wrapped = {fold(header): value} if fold(header) in {"choices", "candidates"} else value
+    return messages_in(wrapped, "assistant")
 
 
 def _is_whole(rows: Mapped) -> NDArray[np.bool_]:
@@ -153,14 +165,13 @@ def _turns(rows: Mapped) -> Columns:
     """The messages' own columns, without the prompts and the tools' messages."""
     columns, fields = rows.columns, rows.fields
     roles, words = fields.get("(role)"), fields.get("(words)")
-    records = pa.array(fields.values("(record)"), pa.int64())
     declared = columns.get("speaker", roles)
     # Replies in OpenAI's and Anthropic's shapes all have the `type` message.
     speakers = first_filled(pc.if_else(pc.equal(declared, "message"), "", declared), roles)
     if "text" in columns and fold(rows.taken["text"]) not in WORDS_KEYS:
         given = fields.values(rows.taken["text"])
         words = first_filled(text_array([*map(said, given)]) if given else columns["text"], words)
-    columns |= {"speaker": speakers, "text": words, "(record)": records}
+    columns |= {"speaker": speakers, "text": words, "(record)": fields.get("(record)")}
     if "start" not in columns and (times := fields.get("timestamp")) is not None:
         columns["start"], rows.taken["start"] = times, "timestamp"
     fields.used.update(h for h in rows.block.headers if fold(h) in {"role", *WORDS_KEYS})

@@ -71,7 +71,7 @@ def _new_words(rows: Mapped, value: Any, side: str) -> str | None:
         new = [m for m in spoken(messages) if rows.side(m.role) not in others][-1:]
     if any(message.words == STRUCTURE or not rows.side(message.role) for message in new):
         return STRUCTURE
-    return "\n".join(message.words for message in new if message.words) if new else None
+    return "\n".join(str(message.words) for message in new if message.words) if new else None
 
 
 def _unpack(rows: Mapped, name: str, side: str | None) -> NDArray[np.bool_]:

@@ -5,15 +5,19 @@ keep their own records' lines, from which `clean.resolve.threads` can make the r
 Repeats are found in the bytes of the JSON, so they need not be decoded.
 """
 
-from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
+from itertools import chain, starmap
 from typing import Any
 
 import msgspec
+import numpy as np
 from msgspec import Raw
+from numpy.typing import NDArray
 from xxhash import xxh3_128_digest
 
+from tutorlens.clean.raw_json import same_value
 from tutorlens.clean.resolve.threads import THREAD_CELLS
+from tutorlens.readers.blocks import is_blank
 from tutorlens.readers.fields import path_steps
 from tutorlens.readers.mapping import Mapped
 from tutorlens.readers.messages import Message, list_in, spoken
@@ -25,87 +29,90 @@ type Chat = tuple[list[Message], list[Message]]
 type _Key = tuple[str, ...]
 _PLAIN = {"role", "content"}
 _ELEMENTS = msgspec.json.Decoder(list[Raw])
-# Threads are remembered up to this many characters. A chat that was forgotten starts a new one.
+# A thread is remembered until at least this many characters of messages have followed it.
 _REMEMBERED, _PER_MESSAGE = 20_000_000, 300
+_LIST_OPENS, _OBJECT_CLOSES = b"[}"
 
 
 class _Thread(msgspec.Struct, gc=False):
-    """What the next record must repeat: the last one's list of messages, and its reply.
-
-    `length` and `digest` are of the list's JSON before its last element. `ending` is the messages
-    from there on, of which the last may come back with fewer fields.
-    """
+    """What the next record must repeat: `length` bytes of a list, and the messages of `ending`."""
 
     first_line: int
     length: int
     digest: bytes
     ending: list[Message]
-    size: int
 
     def rest_of(self, listed: memoryview) -> Raw | None:
         """A list from where the `ending` should be, if it opens as this thread's did."""
-        if xxh3_128_digest(listed[: self.length]) != self.digest:
+        if len(listed) <= self.length + 1 or xxh3_128_digest(listed[: self.length]) != self.digest:
             return None
-        return Raw(b"[" + listed[self.length :])
+        return Raw(b"[" + bytes(listed[self.length :]).lstrip(b", \t\r\n"))
 
     def new_in(self, rest: list[Message]) -> list[Message]:
         """The messages after the `ending`. There are none unless they follow it."""
-        last = len(self.ending) - 1
-        if len(rest) <= last + 1 or rest[:last] != self.ending[:last]:
-            return []
-        old, new = self.ending[last], rest[last]
-        same_fields = new.fields.keys() <= _PLAIN or new.fields == old.fields
-        return rest[last + 1 :] * (new.words == old.words and new.role == old.role and same_fields)
+        for old, new in zip(self.ending, rest, strict=False):
+            same_fields = new.fields.keys() <= _PLAIN or new.fields == old.fields
+            if not (same_fields and new.role == old.role and same_value(new.words, old.words)):
+                return []
+        return rest[len(self.ending) :]
 
 
-class _Recent(OrderedDict[_Key, _Thread]):
-    """The threads of a file that were last added to."""
+class _Recent:
+    """A file's open threads. When the `newer` have grown too large, the `older` are forgotten."""
 
-    size = 0
+    def __init__(self) -> None:
+        self.newer: dict[_Key, _Thread] = {}
+        self.older: dict[_Key, _Thread] = {}
+        self._size = 0
 
-    def take(self, key: _Key) -> _Thread | None:
-        if thread := self.pop(key, None):
-            self.size -= thread.size
-        return thread
-
-    def put(self, key: _Key, thread: _Thread) -> None:
-        self[key] = thread
-        self.size += thread.size
-        while self.size > _REMEMBERED:
-            self.take(next(iter(self)))
+    def count(self, messages: list[Message]) -> None:
+        self._size += sum([len(message.words or "") + _PER_MESSAGE for message in messages])
+        if self._size > _REMEMBERED:
+            self.newer, self.older, self._size = {}, self.newer, 0
 
 
 class Threads:
-    """Cuts the records of one block. `first_lines` has the first line of each one's thread."""
+    """Cuts the records of one block. `first_lines` has the first line of each one's thread.
 
-    def __init__(self, rows: Mapped, is_whole: Sequence[bool]) -> None:
+    `read` takes a record's place and its history, or the end of its history.
+    """
+
+    def __init__(
+        self, rows: Mapped, is_whole: NDArray[np.bool_], read: Callable[[int, Any], Chat]
+    ) -> None:
         columns = rows.columns
         self.first_lines: list[int] = rows.block.lines.tolist()
         self._recent: _Recent = rows.memory.setdefault(f"threads of {rows.block.sheet}", _Recent())
-        self._side, self._is_whole = rows.side, is_whole
+        self._side, self._read = rows.side, read
         self._cells, self._sides = _names_of_cells(rows), _sides_with_cells(rows)
-        self._keys: list[_Key] = []
+        self._keys: list[_Key] = [()] * len(is_whole)
+        self._may_join = [False] * len(is_whole)
         if columns.keys() >= set(DIALOGUE_KEY) and not ("turn" in columns or rows.filters):
             blank = [""] * len(is_whole)
             cells = (columns[n].to_pylist() if n in columns else blank for n in THREAD_CELLS)
             self._keys = list(zip(*cells, strict=True))
+            nameless = np.any([is_blank(columns[name]) for name in DIALOGUE_KEY], axis=0)
+            self._may_join = (is_whole & ~nameless).tolist()
 
-    def added(self, at: int, history: Any, read: Callable[[Any], Chat]) -> list[Message]:
-        """The messages with words that record `at` adds. `read` takes its history, or a part."""
-        key = self._keys[at] if self._keys else ("", "")
-        thread = self._recent.take(key)
-        may_join = self._is_whole[at] and key[0].strip() and key[1].strip()
-        if not (may_join and (listed := _json_of_list(history))):
-            return spoken(*read(history))
+    def added(self, histories: Iterable[Any]) -> list[list[Message]]:
+        """The messages with words that each record adds."""
+        chats = list(starmap(self._added, enumerate(histories)))
+        self._recent.count(list(chain.from_iterable(chats)))
+        return chats
+
+    def _added(self, at: int, history: Any) -> list[Message]:
+        key, recent = self._keys[at], self._recent
+        thread = recent.newer.pop(key, None) or recent.older.pop(key, None)
+        if not (self._may_join[at] and (listed := _json_of_list(history))):
+            return spoken(*self._read(at, history))
         if thread and (rest := thread.rest_of(listed)):
-            chat = read(rest)
-            new = thread.new_in(spoken(*chat))
+            new = thread.new_in(spoken(*(chat := self._read(at, rest))))
             if self._sides <= {self._side(message.role) for message in new} and self._is_plain(new):
                 self.first_lines[at] = thread.first_line
                 self._remember(at, listed, rest, chat)
                 return new
-        new = spoken(*(chat := read(history)))
-        if self._is_plain(new):
+        new = spoken(*(chat := self._read(at, history)))
+        if chat[0] and self._is_plain(new):
             self._remember(at, listed, listed, chat)
         return new
 
@@ -118,23 +125,24 @@ class Threads:
         return True
 
     def _remember(self, at: int, listed: memoryview, rest: Raw | memoryview, chat: Chat) -> None:
-        history, reply = chat
-        if ending := spoken(history[-1:], reply):
-            length = len(listed) - len(_ELEMENTS.decode(rest)[-1]) - len("]")
-            size = sum([len(message.words or "") + _PER_MESSAGE for message in ending])
-            digest = xxh3_128_digest(listed[:length])
-            thread = _Thread(self.first_lines[at], length, digest, ending, size)
-            self._recent.put(self._keys[at], thread)
+        (*_, last), ending = chat
+        length = len(listed) - len("]")
+        # A last message that is more than plain text may come back in a shorter form.
+        if type(last.words) is not Raw:
+            length -= len(_ELEMENTS.decode(rest)[-1])
+            ending = spoken([last], ending)
+        digest = xxh3_128_digest(listed[:length])
+        self._recent.newer[self._keys[at]] = _Thread(self.first_lines[at], length, digest, ending)
 
 
 def _json_of_list(history: Any) -> memoryview | None:
     """The JSON of a history's list of messages, if it has one whose last is an object."""
-    listed = list_in(history)
-    try:
-        written = memoryview(listed if type(listed) is Raw else msgspec.json.encode(listed))
-    except UnicodeEncodeError:
-        return None
-    return written if bytes(written[-2:]) == b"}]" else None
+    if not (type(history) is Raw and (written := memoryview(history))[0] == _LIST_OPENS):
+        try:
+            written = memoryview(msgspec.json.encode(list_in(history)))
+        except UnicodeEncodeError:
+            return None
+    return written if written[0] == _LIST_OPENS and written[-2] == _OBJECT_CLOSES else None
 
 
 def _names_of_cells(rows: Mapped) -> set[str]:
