@@ -6,7 +6,7 @@ copy, and whose times run forwards, already is what the delivery rules would mak
 
 import polars as pl
 
-from tutorlens.clean.resolve.copies import COPY, HAS_SEVERAL_COPIES
+from tutorlens.clean.resolve.copies import COPY
 from tutorlens.clean.typed import Typed
 from tutorlens.schema.tables import DIALOGUE_KEY
 from tutorlens.settings.readings import SHEET_STEP
@@ -14,7 +14,7 @@ from tutorlens.settings.readings import SHEET_STEP
 # A thread's records agree in these. Besides them, a repeated message has only a speaker and words.
 THREAD_CELLS = (*DIALOGUE_KEY, "corpus", "occasion", "modality", "dialogue_start")
 _THREAD = ["dialogue", "origin", "copy"]
-_LINE, _START = pl.col("line"), pl.col("start")
+_DIALOGUE, _LINE, _START = pl.col("dialogue"), pl.col("line"), pl.col("start")
 
 
 def with_whole_records(typed: Typed) -> pl.DataFrame | None:
@@ -23,11 +23,12 @@ def with_whole_records(typed: Typed) -> pl.DataFrame | None:
     adds = (first_line > 0) & (first_line < _LINE)
     if not typed.rows.select(adds.any()).item():
         return None
-    rows = typed.rows.select("row", *COPY, "origin", "line", "start").sort(*COPY, "line")
-    goes_on = pl.col("dialogue") == pl.col("dialogue").shift()
+    rows = typed.rows.select("row", *COPY, "line", "start").sort("dialogue", "line")
+    goes_on = _DIALOGUE.shift() == _DIALOGUE
     odd_time = (_START.diff() < 0).fill_null(_START.is_null() != _START.shift().is_null())
-    is_doubtful = HAS_SEVERAL_COPIES | (goes_on & odd_time).any().over("dialogue")
-    added = rows.filter(adds & is_doubtful)["row"]
+    other_copy = pl.any_horizontal(pl.col(name) != pl.col(name).shift() for name in COPY)
+    doubtful = rows.filter(goes_on & (odd_time | other_copy))["dialogue"]
+    added = rows.filter(adds & _DIALOGUE.is_in(doubtful.implode()))["row"]
     if added.is_empty():
         return None
     is_added = pl.col("row").is_in(added.implode())
