@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 Places = NDArray[np.int64]
 Numbers = NDArray[np.int32]
 _SPACE = ord(" ")
-# Read as digits in this base, up to 8 bytes above the space make a number that no others do.
-_BASE, _EXACT_BYTES = 227, 8
 _SCATTER = 0x2545F4914F6CDD1D
+# An index of this type cannot count from the end, so Numba need not test it for that.
+_unsigned = np.uint64
+# A row of the hash table of pieces. Its first and last 8 bytes are all of most pieces.
+SLOT = np.dtype([("head", "i8"), ("tail", "i8"), ("size", "i4"), ("number", "i4")])
 
 
 def _compiled[Function: Callable[..., Any]](function: Function) -> Function:
@@ -28,59 +30,69 @@ def _compiled[Function: Callable[..., Any]](function: Function) -> Function:
 
 @_compiled
 def cut_pieces(  # noqa: C901 - a call in its loop would count references to each array
-    utf8: NDArray[np.uint8], starts: Places, table_bits: int
-) -> tuple[Places, Numbers, Places, NDArray[np.uint8]]:
-    """Texts cut at white space, as numbers for their pieces, and the spelling of each number.
+    utf8: NDArray[np.uint8], eights: Places, starts: Places, table: NDArray[Any], pieces: Numbers
+) -> tuple[Places, Places, NDArray[np.uint8]]:
+    """Cuts texts at white space, and writes a number for each piece into `pieces`.
 
-    Both come with their starts. All is empty if the distinct pieces fill half of the hash table.
+    `eights[at]` is the 8 bytes from `utf8[at]` on, and `table` a power of two of empty slots.
+    Gives the starts of the texts' pieces, and the numbers' spellings after their starts. All is
+    empty if the table gets half full.
 
-    >>> starts, pieces, _, spelled = cut_pieces(np.frombuffer(b"to be to", "B"), np.r_[0, 8], 4)
+    >>> utf8, pieces = np.frombuffer(b"to be to        ", "B"), np.empty(3, np.int32)
+    >>> eights = np.ndarray(9, "<i8", utf8, strides=1)
+    >>> starts, _, spelled = cut_pieces(utf8, eights, np.r_[0, 8], np.zeros(8, SLOT), pieces)
     >>> starts.tolist(), pieces.tolist(), spelled.tobytes()
     ([0, 3], [0, 1, 0], b'tobe')
     """
-    slots = 1 << table_bits
-    table, keys = np.full(slots, -1, np.int32), np.empty(slots // 2, np.int64)
-    spelled, spelled_starts = np.empty(len(utf8), np.uint8), np.zeros(slots // 2 + 1, np.int64)
-    pieces = np.empty((len(utf8) + len(starts)) // 2, np.int32)
+    spelled, spelled_starts = np.empty(len(utf8), np.uint8), np.zeros(len(table) // 2 + 1, np.int64)
     piece_starts = np.zeros(len(starts), np.int64)
+    longest = 0
+    for text in range(len(starts) - 1):
+        longest = max(longest, starts[text + 1] - starts[text])
+    ends = np.empty(longest + 1, np.int64)
     count = distinct = 0
     for text in range(len(starts) - 1):
-        at, end = starts[text], starts[text + 1]
-        while at < end:
-            first, key = at, np.int64(0)
-            while at < end and utf8[at] > _SPACE:
-                key = key * _BASE + (np.int64(utf8[at]) - _SPACE)
-                at += 1
-            size, at = at - first, at + 1
+        # The spaces are found first, with no branch for the processor to guess wrongly.
+        following, spaces = starts[text], 0
+        for at in range(_unsigned(following), _unsigned(starts[text + 1])):
+            ends[_unsigned(spaces)] = at
+            spaces += utf8[at] <= _SPACE
+        ends[spaces] = starts[text + 1]
+        for space in range(_unsigned(spaces + 1)):
+            first, end = following, ends[space]
+            size, following = end - first, end + 1
             if not size:
                 continue
-            # A longer piece's key is negative, and needs its bytes compared.
-            key = key if size <= _EXACT_BYTES else -1 - (key & (2**62 - 1))
-            slot = (key * _SCATTER >> 64 - table_bits) & (slots - 1)
-            known = table[slot]
-            while known >= 0:
-                same = keys[known] == key
-                if same and key < 0:
-                    same = spelled_starts[known + 1] - spelled_starts[known] == size
-                    for byte in range(size * same):
-                        same &= spelled[spelled_starts[known] + byte] == utf8[first + byte]
-                if same:
+            head = eights[_unsigned(first)] << 64 - 8 * min(size, 8)
+            tail = eights[_unsigned(max(end - 8, first))] * (size > 8)
+            mixed, inner = head ^ tail * _SCATTER, 8
+            while inner < size - 8:
+                mixed = (mixed ^ mixed >> 32) * _SCATTER ^ eights[first + inner]
+                inner += 8
+            place = (mixed ^ mixed >> 32) * _SCATTER >> 32
+            while True:
+                slot = table[_unsigned(place & len(table) - 1)]
+                same = (slot["head"] == head) & (slot["tail"] == tail) & (slot["size"] == size)
+                inner = 8
+                while inner < size - 8 and same:
+                    same = spelled[spelled_starts[slot["number"]] + inner] == utf8[first + inner]
+                    inner += 1
+                if same or not slot["size"]:
                     break
-                slot = (slot + 1) & (slots - 1)
-                known = table[slot]
-            if known < 0:
-                if distinct == len(keys):
-                    return piece_starts[:0], pieces[:0], spelled_starts[:0], spelled[:0]
-                known = table[slot] = distinct
-                keys[known], distinct = key, distinct + 1
-                spelled_starts[distinct] = spelled_starts[known] + size
+                place += 1
+            if not same:
+                if distinct == len(table) // 2:
+                    return piece_starts[:0], spelled_starts[:0], spelled[:0]
+                slot["head"], slot["tail"], slot["size"] = head, tail, size
+                slot["number"], spelled_at = distinct, spelled_starts[distinct]
                 for byte in range(size):
-                    spelled[spelled_starts[known] + byte] = utf8[first + byte]
-            pieces[count] = known
+                    spelled[spelled_at + byte] = utf8[first + byte]
+                distinct += 1
+                spelled_starts[distinct] = spelled_at + size
+            pieces[_unsigned(count)] = slot["number"]
             count += 1
         piece_starts[text + 1] = count
-    spelled_starts = spelled_starts[: distinct + 1]
-    return piece_starts, pieces[:count], spelled_starts, spelled[: spelled_starts[distinct]]
+    return piece_starts, spelled_starts[: distinct + 1], spelled[: spelled_starts[distinct]]
 
 
 @_compiled
@@ -92,8 +104,10 @@ def sum_by_text(starts: Places, pieces: Numbers, by_piece: Numbers) -> Places:
     """
     sums = np.zeros(len(starts) - 1, np.int64)
     for text in range(len(sums)):
-        for at in range(starts[text], starts[text + 1]):
-            sums[text] += by_piece[pieces[at]]
+        total = 0
+        for piece in pieces[starts[text] : starts[text + 1]]:
+            total += by_piece[_unsigned(piece)]
+        sums[text] = total
     return sums
 
 
@@ -105,10 +119,20 @@ def expand(pieces: Numbers, word_starts: Places, words: Numbers, total: int) -> 
     [8, 9, 7]
     """
     expanded, count = np.empty(total, np.int32), 0
+    # Most pieces are one word, which a smaller table gives sooner.
+    only = np.empty(len(word_starts) - 1, np.int32)
+    for piece in range(len(only)):
+        is_single = word_starts[piece + 1] == word_starts[piece] + 1
+        only[piece] = words[word_starts[piece]] if is_single else -1
     for piece in pieces:
-        for at in range(word_starts[piece], word_starts[piece + 1]):
-            expanded[count] = words[at]
+        word = only[_unsigned(piece)]
+        if word >= 0:
+            expanded[_unsigned(count)] = word
             count += 1
+        else:
+            for at in range(word_starts[piece], word_starts[piece + 1]):
+                expanded[count] = words[at]
+                count += 1
     return expanded
 
 
@@ -124,8 +148,8 @@ def shares_used(
     shares = np.empty(len(said))
     last_said, last_replied = np.full(vocabulary, -1, np.int32), np.full(vocabulary, -1, np.int32)
     for pair in range(len(said)):
-        for at in range(starts[replies[pair]], starts[replies[pair] + 1]):
-            last_replied[words[at]] = pair
+        for word in words[starts[replies[pair]] : starts[replies[pair] + 1]]:
+            last_replied[_unsigned(word)] = pair
         distinct = used = 0
         for at in range(starts[said[pair]], starts[said[pair] + 1]):
             is_new = last_said[words[at]] != pair

@@ -142,9 +142,10 @@ _NOTE = (
     rf"|(?:\w+[ _-]){{0,2}}{_SOUND_THAT_LEADS}(?:[ _-][a-z]+){{0,3}})"
     r"(?:[ ,:]+[0-9][0-9:.-]* ?(?:s|secs?|seconds)?)? ?"
 )
+_BRACKETED_NOTE = rf"\({_NOTE}\)|\{{{_NOTE}\}}"
 _SOUNDS = (
     Rule(r"[\[<]", rf"\[(?:{_NOTE}|{_CLOCK})\]|<(?:{_NOTE}|{_CLOCK}|[A-Z_]{{3,}}|static)>"),
-    Rule(r"[({]", rf"\({_NOTE}\)|\{{{_NOTE}\}}"),
+    Rule(_BRACKETED_NOTE, _BRACKETED_NOTE),
     Rule("%[A-Za-z]", r"%(?:[A-Z]{2,}|hesitation)"),
 )
 _WORD = r"\p{L}[\p{L}\p{M}_'’-]+"

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 import polars as pl
@@ -121,32 +122,41 @@ def split_words(
     offsets, pieces, written = _cut(visible_text(texts.fill_null(""), modality))
     words = _normalised(written, rules)
     if rules.ignore or rules.spellings:
-        words = _respelled(words, rules)
-    return Words(offsets, pieces, written, words.to_arrow())
+        words = _respelled(pl.Series(words), rules).to_arrow()
+    return Words(offsets, pieces, written, words)
 
 
 def _cut(texts: pl.Series) -> tuple[NDArray[np.int64], NDArray[np.int32], pl.Series]:
     """The number of pieces before each text, the pieces as numbers, and each number's piece."""
-    _, bounds, utf8 = texts.to_arrow().buffers()
-    given = np.frombuffer(utf8, np.uint8), np.frombuffer(bounds, np.int64)
-    bits = min(_TABLE_BITS, len(given[0]).bit_length() + 2)
-    while not len((found := kernels.cut_pieces(*given, bits))[0]):
-        bits += 2
-    offsets, pieces, starts, spelled = found
-    buffers = map(pa.py_buffer, (starts, spelled))
-    return offsets, pieces, pl.Series(pa.LargeStringArray.from_buffers(len(starts) - 1, *buffers))
+    # The kernel reads 8 bytes at a time, and may go that far past the last text.
+    _, text_starts, content = pl.concat([texts, pl.Series([" " * 8])]).to_arrow().buffers()
+    starts = np.frombuffer(text_starts, np.int64, len(texts) + 1)
+    utf8 = np.frombuffer(content, np.uint8, starts[-1] + 8)
+    eights = np.ndarray(len(utf8) - 7, "<i8", utf8, strides=1)
+    # NumPy takes large arrays from the system in large pages, which Numba does not.
+    pieces = np.empty((len(utf8) + len(starts)) // 2, np.int32)
+    for bits in count(min(_TABLE_BITS, len(utf8).bit_length() + 2), 2):
+        table = np.zeros(2**bits, kernels.SLOT)
+        offsets, bounds, spelled = kernels.cut_pieces(utf8, eights, starts, table, pieces)
+        if len(offsets):
+            break
+    written = pa.LargeStringArray.from_buffers(
+        len(bounds) - 1, *map(pa.py_buffer, (bounds, spelled))
+    )
+    return offsets, pieces[: offsets[-1]], pl.Series(written)
 
 
-def _normalised(pieces: pl.Series, rules: WordSettings) -> pl.Series:
+def _normalised(pieces: pl.Series, rules: WordSettings) -> pa.LargeListArray:
     """The words of each piece. They keep their inner apostrophes if they will be respelled."""
     bare = pieces.str.to_lowercase().str.strip_chars(f'{_STOPS}()"*`')
-    plain = bare.str.contains(_PLAIN)
-    single = bare.filter(plain).reshape((-1, 1)).arr.to_list() if plain.any() else None
-    if single is not None and plain.all():
+    single = pa.LargeListArray.from_arrays(np.arange(len(bare) + 1), bare.to_arrow())
+    others = (~bare.str.contains(_PLAIN)).arg_true().to_numpy()
+    if not len(others):
         return single
-    others = _words_of_any_piece(pieces.filter(~plain), rules)
-    order = pl.concat([plain.arg_true(), (~plain).arg_true()]).arg_sort()
-    return others if single is None else pl.concat([single, others]).gather(order)
+    places = np.arange(len(single))
+    places[others] = len(single) + np.arange(len(others))
+    several = _words_of_any_piece(pieces.gather(others), rules).to_arrow()
+    return pa.concat_arrays([single, several]).take(places)
 
 
 def _words_of_any_piece(pieces: pl.Series, rules: WordSettings) -> pl.Series:
