@@ -29,6 +29,9 @@ def write_table(path: Path, table: Table, cells: pa.Table, provenance: dict[str,
         column_encoding=rising,
         write_statistics=[c.name for c in table.columns if c.type == "date" or c.name in table.key],
         store_schema=False,
+        # On text this level is both faster and smaller than Snappy.
+        compression="zstd",
+        compression_level=-5,
     ) as writer:
         writer.write_table(cells.select(table.names).cast(stored))
         # Parquet stores every kind of Arrow text alike, so none was cast to the declared one.
