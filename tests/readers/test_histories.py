@@ -3,6 +3,10 @@
 import json
 from itertools import product
 
+import pytest
+
+from studies import as_csv
+
 KEEPS = {
     "all": lambda history: history,
     "last exchange": lambda history: history[-2:],
@@ -68,4 +72,19 @@ def test_a_response_as_it_was_streamed_is_listed_and_not_counted_as_words(study)
     stream = 'data: {"choices": [{"delta": {"content": "Hi"}}]}\n\ndata: [DONE]'
     study.put("turns/a.jsonl", "".join(as_lines("d", [([("user", "Why?")], stream)]))).build()
     assert study.table("turns")["text"].dropna().tolist() == ["Why?"]
+    assert "this is JSON" in study.reasons()
+
+
+@pytest.mark.parametrize("opening", ["", "event: delta\n"])
+@pytest.mark.parametrize("by_exchange", [True, False])
+def test_a_streamed_response_is_no_tutors_words_in_any_layout(study, opening, by_exchange):
+    stream = opening + 'data: {"delta": {"content": "Hi"}}\n\ndata: [DONE]'
+    said = [(stream, "data matter"), ("Why?", stream), ("Oh", "Yes"), ("So", "No")]
+    rows = [{"student_text": asked, "tutor_text": reply} for asked, reply in said]
+    if not by_exchange:
+        rows = [{"speaker": n[:-5], "text": words} for row in rows for n, words in row.items()]
+    named = [{"student_id": "s", "dialogue_id": "d"} | row for row in rows]
+    study.put("turns/a.csv", as_csv(named)).build()
+    texts = study.table("turns")["text"].dropna().tolist()
+    assert texts == [stream, "data matter", "Why?", "Oh", "Yes", "So", "No"]
     assert "this is JSON" in study.reasons()

@@ -34,7 +34,7 @@ _WRAPPERS = {
 # Lists of alternative replies, of which the first is the one shown.
 _ALTERNATIVES = ("choices", "candidates", "generations")
 # A response as its server streamed it.
-_STREAM = re.compile(r'\s*(event: *\S+\s+)?data: *\{"')
+STREAM = re.compile(r'\s*(event: *\S+\s+)?data: *\{"')
 _ENDS_OF_REPLY = {"error", "finishreason", "promptfeedback"}
 
 
@@ -67,7 +67,7 @@ def messages_in(value: Any, role: str) -> list[Message]:
             return [message_of(value)]
         if wrapped := _wrapped(value, role):
             return messages_in(wrapped[0], role)
-    words = STRUCTURE if isinstance(value, str) and _STREAM.match(value) else said(value)
+    words = STRUCTURE if isinstance(value, str) and STREAM.match(value) else said(value)
     has_failed = isinstance(value, dict) and _ENDS_OF_REPLY & {fold(key) for key in value}
     return [] if words == STRUCTURE and has_failed else [Message(role, words, {})]
 

@@ -17,13 +17,14 @@ from tutorlens.clean.unread import STRUCTURE
 from tutorlens.readers.blocks import first_filled, is_blank, translated
 from tutorlens.readers.fields import decoded
 from tutorlens.readers.mapping import Mapped
-from tutorlens.readers.messages import UNSAID, Message, messages_in, spoken
+from tutorlens.readers.messages import STREAM, UNSAID, Message, messages_in, spoken
 from tutorlens.schema.names import fold
 
 # An object, a list of objects or texts, or a text in quotation marks, as JSON or Python writes it.
 _LOOKS_ENCODED = r"""^\s*((\[\s*)*\{\s*["'}]|\[\]\s*$|(\[\s*)+["']|"(?s:.*)"\s*$)"""
+_LOOKS_ENCODED += f"|^{STREAM.pattern}"
 _OBJECT = re.compile(r"""["\[\s]*\{\s*\\?["']""")
-_MAY_OPEN = np.isin(np.arange(256), list(b'[{" \n'))
+_MAY_OPEN = np.isin(np.arange(256), list(b'[{" \nde'))
 _ROWS_TO_JUDGE = 20
 _ESCAPED_TEXT = re.compile(r'\s*".*\\u[0-9a-fA-F]{4}')
 
@@ -110,6 +111,8 @@ def _unpack(rows: Mapped, name: str, side: str | None) -> NDArray[np.bool_]:
             is_encoded = np.ones(len(written), bool)
         else:
             is_encoded = np.array([bool(_ESCAPED_TEXT.match(cell)) for cell in written], bool)
+        if who == "tutor":
+            is_encoded |= np.array([bool(STREAM.match(cell)) for cell in written], bool)
         places[places] = is_encoded
         words = list(compress(found, is_encoded))
         unsaid[places] = [said is None for said in words]
@@ -129,7 +132,7 @@ def _first_bytes(cells: pa.Array) -> NDArray[np.uint8]:
 def _words(rows: Mapped, cell: str, side: str | None) -> str | None:
     if isinstance(value := decoded(cell), str):
         is_cut_off = value == cell and _OBJECT.match(cell)
-        return STRUCTURE if is_cut_off else value
+        return STRUCTURE if is_cut_off or (side == "tutor" and STREAM.match(value)) else value
     return STRUCTURE if side is None else _new_words(rows, value, side)
 
 
