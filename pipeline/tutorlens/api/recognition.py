@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
+from types import NoneType
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -135,6 +136,9 @@ def _chunks(texts: Texts) -> Iterator[pl.Series]:
 
 def _series(texts: Any) -> pl.Series:
     try:
+        if isinstance(texts, list) and set(map(type, texts)) <= {str, NoneType}:
+            # Arrow would leave a copy in UTF-8 with each of the caller's texts.
+            return pl.Series(texts, dtype=pl.String)
         cells = pl.Series(
             texts if isinstance(texts, pl.Series) else pa.array(texts, from_pandas=True)
         )
