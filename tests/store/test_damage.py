@@ -152,7 +152,7 @@ def test_rows_that_cannot_be_repaired_go_only_when_asked_and_can_come_back(study
     assert "tests/zed77.csv" in study.cli("verify", "--repair").stderr
     assert study.cli("build").exit_code == 1
     assert "zed77" not in steps.status(Study(study.path)).last_run.reason
-    assert study.cli("verify", "--repair", "--accept-loss").exit_code == 0
+    assert study.cli("verify", "--repair", "--accept-loss").exit_code == 3
     assert (study.only("posttest"), study.problems()) == (None, [("tests/zed77.csv", None, None)])
     study.put("tests/zed77.csv", SCORES).build()
     assert (study.column("students", "posttest"), study.problems()) == ([23, 12], [])

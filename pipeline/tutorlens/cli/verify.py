@@ -19,11 +19,11 @@ def command(folder: Path | str, repair: bool, accept_loss: bool) -> None:
 
     if accept_loss and not repair:
         raise click.UsageError("--accept-loss goes with --repair.")
-    study = Study(folder)
+    study, status = Study(folder), 0
     if repair:
         outcome, notes = steps.repair(study, accept_loss)
         say_some(notes, err=True)
-        say_built(outcome)
+        status = say_built(outcome)
     verified = steps.verify(study)
     if verified.damaged:
         say(f"{counted(len(verified.damaged), 'file')} damaged or missing:")
@@ -31,3 +31,4 @@ def command(folder: Path | str, repair: bool, accept_loss: bool) -> None:
         say(f"Run `tutorlens verify {folder} --repair`.", err=True)
         sys.exit(1)
     say(f"All is whole: {counted(verified.objects, 'stored file')}, and the warehouse.")
+    sys.exit(status)
