@@ -100,10 +100,19 @@ def test_a_mapped_id_loses_no_dialogue_and_its_map_is_not_published(study):
     assert "Zebedee" not in (study.path / "warehouse/provenance.json").read_text()
 
 
-def test_a_copy_without_the_archive_and_unfilled_labels_are_pointed_out(two_days):
+def test_a_copy_without_the_archive_brings_back_no_forgotten_student_unasked(two_days):
     shutil.rmtree(two_days.path / ".tutorlens")
-    notes = two_days.configure("labels: {move: [ask, tell]}").build().outcome.notes
-    assert (".tutorlens folder is gone" in notes[0], "`move`" in notes[1]) == (True, True)
+    refused = two_days.cli("build")
+    assert (refused.exit_code, ".tutorlens folder is gone" in refused.stderr) == (1, True)
+    assert not (two_days.path / "warehouse").exists()
+    for link in ("warehouse", "models"):
+        (two_days.path / link).unlink(missing_ok=True)
+    assert two_days.cli("build").exit_code == 0
+
+
+def test_unfilled_labels_are_pointed_out(two_days):
+    (note,) = two_days.configure("labels: {move: [ask, tell]}").build().outcome.notes
+    assert "`move`" in note
 
 
 def test_a_changed_column_map_rereads_but_may_not_lose_a_dialogue(two_days):

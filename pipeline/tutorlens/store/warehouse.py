@@ -19,6 +19,11 @@ PUBLISHED = "published"
 _SHOWS = {"warehouse": "tables", "models": "models"}
 _RECORD_NAME = ".commit"
 _VIEW = re.compile(r"(\d+)-([0-9a-f]+)-[0-9a-f]{16}")
+_NO_ARCHIVE = (
+    "This study had tables, but its hidden .tutorlens folder is gone, as after `cp -r STUDY/*`. "
+    "Restore that folder. Or delete the links `warehouse` and `models` to start again from the "
+    "inbox, which loses the rows of files that have left it, and brings back forgotten students."
+)
 
 
 class Shown(NamedTuple):
@@ -58,14 +63,13 @@ class LinkedWarehouse:
         found = filter(None, map(_VIEW.fullmatch, {*views, self._linked_view("warehouse")}))
         return max((Shown(int(view[1]), view[2], bool(views)) for view in found), default=Shown())
 
-    def was_used(self) -> bool:
-        return (self._study.root / "warehouse").is_symlink()
-
     def check_free(self, head: Commit) -> None:
         """Refuse to replace a user's files. A copy of a study often has folders for the links."""
         for folder in (self._study.root / name for name in _SHOWS):
-            if folder.is_symlink() and not (head.is_blank and folder.exists()):
+            if folder.is_symlink() and not head.is_blank:
                 continue
+            if folder.is_symlink() and not folder.exists():
+                raise TutorlensError(_NO_ARCHIVE)
             if folder.is_file() or (head.is_blank and any(folder.glob("*"))):
                 raise _foreign(folder)
             for path in folder.rglob("*"):
@@ -145,9 +149,6 @@ class BucketWarehouse:
     def shown(self) -> Shown:
         written = self._written()
         return Shown(written.number, written.source, bool(written.number))
-
-    def was_used(self) -> bool:
-        return False
 
     def check_free(self, head: Commit) -> None:
         for folder in _SHOWS if head.is_blank else ():

@@ -17,11 +17,6 @@ from tutorlens.store.record import BuildRecord, Coverage, ProblemGroup
 from tutorlens.store.withdrawn import tag_in
 
 _MOST_LISTED = 200
-_NO_ARCHIVE = (
-    "This study had tables, but its hidden .tutorlens folder is gone, as after `cp -r STUDY/*`. "
-    "Only what is now in the inbox was built, and students who were forgotten are back if it has "
-    "their rows. Restore that folder, or forget them again."
-)
 
 
 def build_record(draft: Draft, tables: dict[str, pl.DataFrame], result: Tabulated) -> BuildRecord:
@@ -60,8 +55,6 @@ def build_record(draft: Draft, tables: dict[str, pl.DataFrame], result: Tabulate
         *result.notes,
         *_unused_settings(draft, ledger, tables),
     ]
-    if draft.base.is_blank and draft.store.warehouse.was_used():
-        notes.insert(0, _NO_ARCHIVE)
     record = BuildRecord(
         built_at=datetime.now(UTC),
         files_read=len(read),
