@@ -1,6 +1,7 @@
 """Writing local files so that a crash leaves either the old one or the whole new one."""
 
 import os
+import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,6 +36,14 @@ def sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def begin_sync(path: Path) -> None:
+    """Have the system start to write a new file out, so that `sync` need hardly wait."""
+    if sys.platform == "linux":
+        with path.open("rb") as file:
+            # Pages that are not yet on the disk stay in memory, in spite of this advice.
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 @contextmanager

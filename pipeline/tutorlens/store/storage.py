@@ -137,7 +137,8 @@ class Disk:
         pass
 
     def take(self, key: str, path: Path, scratch: Path) -> None:
-        (self.root / key).parent.mkdir(exist_ok=True)
+        (self.root / key).parent.mkdir(parents=True, exist_ok=True)
+        files.begin_sync(path)
         path.replace(self.root / key)
 
     def flush(self, keys: Iterable[str]) -> None:

@@ -33,7 +33,9 @@ class Workspace:
         return self.store.head()
 
     def save(self, note: str, content: Any) -> None:
-        self.store.storage.write(f"{WORK}/{self.name}/{note}", seal(content))
+        """No note is forced to disk, which would stall every worker. A torn one fails its seal."""
+        (path := self.objects.new_path(".note")).write_bytes(seal(content))
+        self.store.storage.take(f"{WORK}/{self.name}/{note}", path, self.objects.scratch)
 
     def load[Record](self, note: str, kind: type[Record]) -> Record:
         key = f"{WORK}/{self.name}/{note}"
