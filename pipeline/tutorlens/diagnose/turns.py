@@ -29,7 +29,7 @@ _START = pl.col("start")
 def turn_warnings(log: ResolvedLog) -> list[pl.DataFrame]:
     """Every guess about these rows, as problems."""
     found = _times_that_run_back(log.rows)
-    # Rows in runs of rising turn numbers were not matched by time, and have no such key.
+    # Rows that left nothing to decide were not matched by time, and have no such key.
     if "key_start" in log.rows.columns:
         found += [*_changed_rows(log), problems_at(_rounded(log.rows), "start", _ROUNDED)]
     return found

@@ -52,9 +52,11 @@ def resolve_turns(typed: Typed, names: Sequence[str]) -> ResolvedLog:
     current = rows
     repeated = newest = rows.clear()
     problems = []
-    if not _rises(rows):
-        cells = [name for name in names if name not in {*DIALOGUE_KEY, "speaker", "turn"}]
+    if not (is_settled := _rises(rows)):
         rows = rows.sort(*COPY, "line", "origin", "row")
+        is_settled = _rises(rows) or _runs_forwards(rows)
+    if not is_settled:
+        cells = [name for name in names if name not in {*DIALOGUE_KEY, "speaker", "turn"}]
         rows, conflicts = align_copies(rows.with_columns(place=pl.int_range(pl.len()).over(COPY)))
         rows = _with_keys(rows)
         is_repeated = rows.select(TURN_KEY).is_duplicated()
@@ -87,6 +89,15 @@ def _rises(rows: pl.DataFrame) -> bool:
     step = pl.col("dialogue").cast(pl.Int64).diff()
     onward = (step > 0) | ((step == 0) & (_TURN.diff() > 0))
     return not rows["turn"].has_nulls() and rows.select(onward.all()).item()
+
+
+def _runs_forwards(rows: pl.DataFrame) -> bool:
+    """Whether sorted rows with no numbers are one copy of each dialogue, in order of time."""
+    if rows["turn"].count() or 0 < rows["start"].null_count() < rows.height:
+        return False
+    dialogue, delivery, copy = (pl.col(name) == pl.col(name).shift() for name in COPY)
+    onward = delivery & copy & (_START.diff() >= 0).fill_null(True)
+    return bool(rows.select((~dialogue | onward).all()).item())
 
 
 def _with_keys(rows: pl.DataFrame) -> pl.DataFrame:
