@@ -17,6 +17,7 @@ from tutorlens.clean.raw_json import MEMBERS, short_opened
 from tutorlens.readers.blocks import Block, ReadOptions, UnreadableError, block_of_records, ending
 from tutorlens.readers.fields import path_steps
 from tutorlens.readers.formats import text
+from tutorlens.readers.formats.json_columns import FlatRuns, Records, block_of_table
 from tutorlens.readers.formats.json_document import TOO_DEEP, Document
 from tutorlens.schema.limits import JSON_DEPTH, ROW_BYTES, too_deep
 
@@ -26,9 +27,8 @@ _OBJECTS = msgspec.json.Decoder(dict[str, Any])
 # block then has several runs, since each block costs as much as a hundred records.
 _LONG_LINE, _RUNS_AT_ONCE = 1500, 8
 
-type _Records = list[dict[str, Any]]
 # A run of records, each one's line, and the faults among them.
-type _Run = tuple[_Records, Sequence[int], list[tuple[int, str]]]
+type _Run = tuple[Records | pa.Table, Sequence[int], list[tuple[int, str]]]
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Block]:
@@ -44,10 +44,13 @@ def read(path: Path, options: ReadOptions) -> Iterator[Block]:
         runs = _lines(text.whole_lines(chunks), _long_records)
         form, runs, decode = "JSON Lines", _joined(runs), short_opened
     else:
-        form, runs = "JSON Lines", _lines(text.whole_lines(chunks), _short_records)
+        form, runs = "JSON Lines", _lines(text.whole_lines(chunks), FlatRuns(_short_records).read)
     headers: Sequence[str] = ()
     for records, lines, faults in runs:
-        block = block_of_records(form, records, lines, headers, decode)
+        if isinstance(records, pa.Table):
+            block = block_of_table(form, records, lines, headers)
+        else:
+            block = block_of_records(form, records, lines, headers, decode)
         headers = block.headers
         yield replace(block, faults=faults)
     if options.records and not headers:
@@ -65,7 +68,7 @@ def _has_long_lines(first: bytes) -> bool:
     return len(first) > max(text.CHUNK_BYTES // 2, _LONG_LINE * first.count(b"\n"))
 
 
-def _lines(runs: Iterator[bytes], decode: Callable[[bytes], _Records]) -> Iterator[_Run]:
+def _lines(runs: Iterator[bytes], decode: Callable[[bytes], Records | pa.Table]) -> Iterator[_Run]:
     """If `decode` misses one of a run's records, its lines go one by one."""
     line = 1
     for run in runs:
@@ -85,7 +88,7 @@ def _joined(runs: Iterator[_Run]) -> Iterator[_Run]:
         yield records, lines, faults
 
 
-def _short_records(run: bytes) -> _Records:
+def _short_records(run: bytes) -> Records:
     """There are none if one is too deep. That takes many brackets, which few lines have."""
     codes, records = np.frombuffer(run, np.uint8), _OBJECTS.decode_lines(run)
     ends = np.flatnonzero(codes == ord("\n"))
@@ -95,7 +98,7 @@ def _short_records(run: bytes) -> _Records:
     return [] if too_deep(suspects, JSON_DEPTH + 1) else records
 
 
-def _long_records(run: bytes) -> _Records:
+def _long_records(run: bytes) -> Records:
     """Their members are `Raw`. The cast fails unless all is UTF-8, while a line can be named."""
     buffers = [None, pa.py_buffer(np.array([0, len(run)])), pa.py_buffer(run)]
     pl.Series(pa.Array.from_buffers(pa.large_binary(), 1, buffers)).cast(pl.String)
