@@ -73,12 +73,23 @@ def text_of_arrow(column: pa.Array) -> pa.Array:
     if pa.types.is_timestamp(kind):
         zone = "UTC" if kind.tz else None
         column = column.cast(pa.timestamp("us", zone), safe=False)
+    elif pa.types.is_floating(kind):
+        return _text_of_floats(pl.Series(column.cast(pa.float64())))
     elif _needs_python(kind):
         return text_array(column.to_pylist(maps_as_pydicts="lossy"))
     return pc.fill_null(column.cast(pa.string()), "")
 
 
+def _text_of_floats(numbers: pl.Series) -> pa.Array:
+    """Polars writes numbers of ordinary size as Python does, and far sooner."""
+    written = numbers.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    is_ordinary = numbers.abs().is_between(1e-4, 1e15) | (written == "0")
+    others = (~is_ordinary).arg_true()
+    written.scatter(others, pl.Series(map(text_of, numbers.gather(others)), dtype=pl.String))
+    return written.to_arrow().cast(pa.string()).fill_null("")
+
+
 def _needs_python(kind: pa.DataType) -> bool:
     """Arrow cannot cast these to text, or writes them in another way than `text_of`."""
-    tests = (pa.types.is_nested, pa.types.is_duration, pa.types.is_floating, pa.types.is_decimal)
+    tests = (pa.types.is_nested, pa.types.is_duration, pa.types.is_decimal)
     return kind == pa.uuid() or any(test(kind) for test in tests)
