@@ -21,6 +21,7 @@ for name in (
     "label_accuracy",
     "report",
     "airflow_build",
+    "interfaces",
 ):
     print(f"\n== {name}", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

@@ -42,9 +42,9 @@ def idle_airflow(study: Path) -> Iterator[Client]:
             launcher.terminate()
 
 
-def wait_for_runs(client: Client) -> None:
+def wait_for_runs(client: Client, dag: str = NIGHTLY) -> None:
     while True:
-        runs = client.call("GET", f"dags/{NIGHTLY}/dagRuns")["dag_runs"]
+        runs = client.call("GET", f"dags/{dag}/dagRuns")["dag_runs"]
         states = {run["state"] for run in runs}
         if "failed" in states:
             raise click.ClickException("A run failed in Airflow.")
