@@ -29,6 +29,7 @@ WRITTEN = {
     "Use the `<p>` tag": "use the p tag",
     "Read [the next chapter](https://example.org/a/b?x=1) first.": "read the next chapter first",
     'See [it](https://a.org/F_(physics) "Force") ![a plot](plot.png) now': "see it now",
+    "看https://a.org/力，为何？": "看 url 为 何",
     "See [it][1].\n\n[1]: https://a.org/b/c": "see it",
     "See https://example.org/a/b?x=1 or <https://a.org/b>": "see url or url",
     "| mass | speed |\n|---|:-:|\n| 2 | 3 |": "mass speed 2 3",

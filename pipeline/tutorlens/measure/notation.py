@@ -53,7 +53,8 @@ def _digits(number: re.Match[str]) -> str:
 # Each has the regular expression by which Polars finds the pieces that it may change.
 _MARKUP: tuple[_Rewrite, ...] = (
     ("&.*;", re.compile(r"&#?\w{1,32};"), lambda entity: html.unescape(entity[0])),
-    (r"://|www\.", re.compile(r"(?:https?://|www\.)\w\S*"), " url "),
+    # Chinese and Japanese have no space after an address, so their punctuation ends it too.
+    (r"://|www\.", re.compile(r"(?:https?://|www\.)\w[^\s、。，；：！？（）「-】]*"), " url "),
     (
         r"\\",
         re.compile(
