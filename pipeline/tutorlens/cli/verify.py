@@ -13,7 +13,10 @@ from tutorlens.wording import counted
 @click.option("--repair", is_flag=True, help="Build, and mend all that can be mended.")
 @click.option("--accept-loss", is_flag=True, help="With --repair, give up rows that cannot be.")
 def command(folder: Path | str, repair: bool, accept_loss: bool) -> None:
-    """Read everything stored against its checksum. Exits with 1 unless all is whole."""
+    """Read everything stored against its checksum. Exits with 1 unless all is whole.
+
+    With --repair it exits with 3 if all is whole, but some input was set aside or given up.
+    """
     from tutorlens import steps
     from tutorlens.store.study import Study
 

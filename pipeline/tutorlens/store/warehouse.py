@@ -21,7 +21,7 @@ _RECORD_NAME = ".commit"
 _VIEW = re.compile(r"(\d+)-([0-9a-f]+)-[0-9a-f]{16}")
 _NO_ARCHIVE = (
     "This study had tables, but its hidden .tutorlens folder is gone, as after `cp -r STUDY/*`. "
-    "Restore that folder. Or delete the links `warehouse` and `models` to start again from the "
+    "Restore that folder. Or delete `warehouse` and `models` to start again from the "
     "inbox, which loses the rows of files that have left it, and brings back forgotten students."
 )
 
@@ -68,7 +68,8 @@ class LinkedWarehouse:
         for folder in (self._study.root / name for name in _SHOWS):
             if folder.is_symlink() and not head.is_blank:
                 continue
-            if folder.is_symlink() and not folder.exists():
+            is_broken = folder.is_symlink() and not folder.exists()
+            if is_broken or (head.is_blank and (folder / "provenance.json").exists()):
                 raise TutorlensError(_NO_ARCHIVE)
             if folder.is_file() or (head.is_blank and any(folder.glob("*"))):
                 raise _foreign(folder)
@@ -152,7 +153,10 @@ class BucketWarehouse:
 
     def check_free(self, head: Commit) -> None:
         for folder in _SHOWS if head.is_blank else ():
-            if any(entry.size for entry in self._study.list(folder).values()):
+            listed = self._study.list(folder)
+            if f"{folder}/provenance.json" in listed:
+                raise TutorlensError(_NO_ARCHIVE)
+            if any(entry.size for entry in listed.values()):
                 raise _foreign(self._study.address(folder))
 
     def faults(self, commit: Commit, thorough: bool) -> list[str]:
