@@ -32,7 +32,7 @@ def by_command(study: str, scratch: Path) -> Times:
         ("export", scratch / "exported"),
         ("label", scratch / "sheet.csv", "--set", "correctness"),
     ):
-        yield command, measure([*TUTORLENS, command, study, *arguments]).seconds
+        yield str(command), measure([*TUTORLENS, command, study, *arguments]).seconds
     student = Study(study).table("students")["student_id"].iloc[0]
     yield "forget", measure([*TUTORLENS, "forget", study, "--student", student]).seconds
 
