@@ -1,7 +1,8 @@
 """However a tutor shortens the history in its requests, each message of a chat counts once."""
 
 import json
-from itertools import product
+from collections import defaultdict
+from itertools import combinations_with_replacement, product, starmap
 
 import pytest
 
@@ -88,3 +89,53 @@ def test_a_streamed_response_is_no_tutors_words_in_any_layout(study, opening, by
     texts = study.table("turns")["text"].dropna().tolist()
     assert texts == [stream, "data matter", "Why?", "Oh", "Yes", "So", "No"]
     assert "this is JSON" in study.reasons()
+
+
+def timed_lines(keep, greets, minutes, mishap=""):
+    """A chat's name, its records at these minutes, and what was said."""
+    name = str((keep, greets, minutes, mishap))
+    requests, said = chat(KEEPS[keep], greets, 0, 0, mishap, 2)
+    starts = (None if minute is None else f"2026-03-02 10:{minute:02}" for minute in minutes)
+    records = zip(map(json.loads, as_lines(name, requests)), starts, strict=True)
+    return name, [json.dumps(record | {"start": start}) + "\n" for record, start in records], said
+
+
+DELIVERIES = {
+    "in order": lambda lines: {"a": lines},
+    "newest first": lambda lines: {"a": lines[::-1]},
+    "each line twice": lambda lines: {"a": [line for line in lines for _ in range(2)]},
+    "with a copy of the end": lambda lines: {"a": lines, "b": lines[2:]},
+    "in two files": lambda lines: {"a": lines[:2], "b": lines[2:]},
+}
+
+
+def misread(study, cases, delivery="in order"):
+    """The chats whose turns differ from what was said."""
+    files, said = defaultdict(list), {}
+    for name, lines, words in starmap(timed_lines, cases):
+        said[name] = words
+        for file, some in DELIVERIES[delivery](lines).items():
+            files[file] += some
+    for file, lines in files.items():
+        study.put(f"turns/{file}.jsonl", "".join(lines))
+    found = study.build().table("turns").groupby("dialogue_id")["text"].agg(list)
+    return {name: found[name] for name in said if found[name] != said[name]}
+
+
+def test_requests_that_lack_their_time_lose_no_turn(study):
+    minutes = product(*([minute, None] for minute in (0, 1, 1, 2, 3)))
+    assert (misread(study, product(["all"], [0, 1], minutes)), study.problems()) == ({}, [])
+
+
+@pytest.mark.parametrize("delivery", DELIVERIES)
+def test_requests_of_the_same_minute_lose_no_turn(study, delivery):
+    minutes = list(combinations_with_replacement(range(3), 5))
+    # Nothing says in which order two files' short requests of one minute were sent.
+    keeps = ["all"] if delivery == "in two files" else KEEPS
+    assert (misread(study, product(keeps, [0, 1], minutes), delivery), study.problems()) == ({}, [])
+
+
+def test_a_request_that_is_sent_again_within_the_minute_adds_only_what_is_new(study):
+    minutes = combinations_with_replacement(range(2), 6)
+    cases = product(KEEPS, [0, 1], minutes, ["asked again", "edited"])
+    assert (misread(study, cases), study.problems()) == ({}, [])

@@ -6,7 +6,7 @@ copy, and whose times run forwards, already is what the delivery rules would mak
 
 import polars as pl
 
-from tutorlens.clean.resolve.copies import COPY
+from tutorlens.clean.resolve.records import COPY
 from tutorlens.clean.typed import Typed
 from tutorlens.schema.tables import DIALOGUE_KEY
 from tutorlens.settings.readings import SHEET_STEP

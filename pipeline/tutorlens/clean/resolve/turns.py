@@ -7,7 +7,8 @@ import polars as pl
 
 from tutorlens.clean.cells import NONE_OF_THEM
 from tutorlens.clean.problems import all_problems, problems_at
-from tutorlens.clean.resolve.copies import COPY, align_copies
+from tutorlens.clean.resolve.copies import align_copies
+from tutorlens.clean.resolve.records import COPY
 from tutorlens.clean.resolve.rules import (
     Resolved,
     held_by_delivery,
@@ -119,7 +120,18 @@ def _with_keys(rows: pl.DataFrame) -> pl.DataFrame:
     counted = rows.select(recurs).to_series().arg_true()
     nth = rows[counted].select(pl.int_range(pl.len()).over(alike))
     occurrence = pl.zeros(rows.height, pl.Int64, eager=True).scatter(counted, nth.to_series())
-    return rows.with_columns(occurrence=occurrence).drop("own", strict=False)
+    rows = rows.with_columns(occurrence=occurrence).drop("own", strict=False)
+    return _counted_across_ties(rows, alike) if (rows["tie"] > 1).any() else rows
+
+
+def _counted_across_ties(rows: pl.DataFrame, alike: list[str]) -> pl.DataFrame:
+    """The messages of several records of one moment are counted as those of one."""
+    is_tied = pl.col("tie").is_not_null() & _TURN.is_null()
+    rows = rows.with_columns(nth=pl.int_range(pl.len()).over(*alike, "tie"))
+    across = pl.struct("tie", "nth").rank("dense").over(*TURN_KEY[:-1], is_tied).cast(pl.Int64) - 1
+    return rows.with_columns(occurrence=pl.when(is_tied).then(across).otherwise("occurrence")).drop(
+        "nth"
+    )
 
 
 def _in_order(rows: pl.DataFrame) -> pl.DataFrame:
@@ -131,7 +143,17 @@ def _in_order(rows: pl.DataFrame) -> pl.DataFrame:
     # With no key at all, a merged row's place in its copy is all that says where it belongs.
     place = pl.when(pl.col("anchor").is_null() & pl.col("moment").is_null()).then("place")
     return rows.sort(
-        "dialogue", "anchor", "moment", place, "path", "delivery", "copy", "line", "origin", "row"
+        "dialogue",
+        "anchor",
+        "moment",
+        place,
+        "tie",
+        "path",
+        "delivery",
+        "copy",
+        "line",
+        "origin",
+        "row",
     )
 
 
