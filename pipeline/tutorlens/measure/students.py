@@ -39,9 +39,7 @@ def student_tables(
     catalogue = settings.catalogue
     logs_events = pl.col("has_event").any().over("corpus")
     counts = counts.with_columns(pl.when(logs_events).then(pl.col(*EVENT_COUNTS)).name.keep())
-    counts = counts.join(
-        rows["dialogues"].drop("corpus"), DIALOGUE_KEY, "left", maintain_order="left"
-    )
+    counts = _joined(counts, rows["dialogues"].drop("corpus"), DIALOGUE_KEY)
     scales = score_scales(rows["surveys"].drop_nulls("student_id"), catalogue.instruments).drop(
         "form"
     )
@@ -60,17 +58,18 @@ def student_tables(
 
     students = _measured(_described(by_student, settings), counts, STUDENT_KEY, catalogue)
     students = students.join(_scale_means(scales, STUDENT_KEY), STUDENT_KEY, "left")
+    students = students.sort(STUDENT_KEY)
     if keys["occasion"].count():
         occasions = _measured(by_occasion, counts, OCCASION_KEY, catalogue)
-        occasions = _for_occasions(occasions, _scale_means(scales, OCCASION_KEY))
+        occasions = _for_occasions(occasions, _scale_means(scales, OCCASION_KEY)).sort(OCCASION_KEY)
     else:
         occasions = students.with_columns(occasion=pl.lit(None, pl.String))
     dialogues = _joined(with_rates(counts, catalogue), by_occasion, OCCASION_KEY)
     dialogues = _joined(dialogues, scales.filter(_OF_DIALOGUE), [*OCCASION_KEY, "dialogue_id"])
     return {
         "dialogues": _for_occasions(dialogues, scales.filter(~_OF_DIALOGUE).drop("dialogue_id")),
-        "occasions": occasions.sort(OCCASION_KEY),
-        "students": students.sort(STUDENT_KEY),
+        "occasions": occasions,
+        "students": students,
         "scores": rows["tests"].drop_nulls("score").sort(*OCCASION_KEY, "outcome"),
         "answers": list_answers(rows["surveys"], catalogue.instruments),
     }
@@ -86,9 +85,10 @@ def _occasion_keys(rows: Mapping[str, pl.DataFrame], counts: pl.DataFrame) -> pl
 
 
 def _joined(rows: pl.DataFrame, values: pl.DataFrame, key: Sequence[str]) -> pl.DataFrame:
-    return rows.join(
-        values, key, "left", nulls_equal=True, maintain_order="left", suffix=" instead"
-    )
+    """`values` has each key once. Only the keys are joined, so that wide rows are not copied."""
+    found = rows.select(key).join(values, key, "left", nulls_equal=True, maintain_order="left")
+    names = {name: f"{name} instead" for name in found.columns if name in rows.columns}
+    return rows.hstack(found.drop(key).rename(names, strict=False).get_columns())
 
 
 def _filled(rows: pl.DataFrame, values: pl.DataFrame, key: Sequence[str]) -> pl.DataFrame:

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from tutorlens.clean.problems import all_problems, with_files
 from tutorlens.quality.turns import TurnsProfile
+from tutorlens.schema.columns import Table
 from tutorlens.settings import Settings
 from tutorlens.settings.readings import READINGS_PER_DELIVERY, Origin
 from tutorlens.steps.stages import account
@@ -51,7 +52,7 @@ def write_tables(draft: Draft) -> Verdict:
     }
     built = settings.catalogue.built
     for name in tables:
-        tables[name] = tables[name].cast(pl.Schema(built[name].arrow_schema()))
+        tables[name] = _as_declared(tables[name], built[name])
         path = folder / f"tables/{name}/{name}.parquet"
         write_checked(path, built[name], tables[name], provenance)
     if not ledger.parts:
@@ -70,6 +71,15 @@ def write_tables(draft: Draft) -> Verdict:
     (folder / SETTINGS).write_bytes(draft.order.settings_text)
     files |= draft.objects.add_folder(folder)
     return Verdict({**files, ASSIGNMENT: draft.plan.assignment}, record)
+
+
+def _as_declared(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """The rows in the declared types. Empty columns, which are often most, share their memory."""
+    types = pl.Schema(table.arrow_schema())
+    empty = {kind: pl.Series(dtype=kind).clear(rows.height) for kind in set(types.values())}
+    return pl.DataFrame(
+        {c.name: c.cast(types[c.name]) if c.count() else empty[types[c.name]] for c in rows}
+    )
 
 
 def _without_ids(settings: Settings) -> Settings:
