@@ -1,6 +1,7 @@
 """Messages whose words stay undecoded are those that the general reader finds."""
 
 import json
+import sys
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -50,3 +51,10 @@ def test_decoded_texts_and_half_a_character_may_stand_beside_undecoded_ones():
     assert array_of_texts(texts[:2]).to_pylist() == ["café", ""]
     assert array_of_texts(texts).to_pylist() == ["café", "", "cut ?"]
     assert array_of_texts([]).to_pylist() == []
+
+
+def test_a_message_does_not_keep_its_record_in_memory():
+    record = json.dumps([{"role": "user", "content": "Why?"}]).encode()
+    before = sys.getrefcount(record)
+    messages = plain_history(Raw(record))
+    assert (len(messages), sys.getrefcount(record)) == (1, before)

@@ -56,7 +56,8 @@ def plain_reply(response: Any) -> list[Message]:
 def _messages(listed: list[_Plain]) -> list[Message]:
     messages = []
     for plain in listed:
-        role, words = plain.role, plain.content
+        # A view would keep all the lines around it in memory for as long as its chat is open.
+        role, words = plain.role, plain.content.copy()
         if not role or len(words) <= len('""') or memoryview(words)[0] != _QUOTE:
             return []
         messages.append(Message(role, words, {"role": role, "content": words}))
