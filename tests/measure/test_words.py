@@ -1,3 +1,4 @@
+import itertools
 import unicodedata
 
 import jiwer
@@ -121,3 +122,11 @@ def test_a_vocabulary_that_outgrows_the_first_table_is_aligned():
 def test_concept_errors(meant, understood, expected):
     cells = (pl.Series([cell], dtype=pl.String) for cell in (meant, understood))
     assert concept_errors(*cells).row(0) == expected
+
+
+def test_pieces_that_differ_only_in_the_middle_or_in_length_stay_apart():
+    middles = map("".join, itertools.product("abc", repeat=6))
+    pieces = [f"openings{middle * times}closings" for middle in middles for times in (1, 3)]
+    pieces += ["a" * size for size in range(1, 40)]
+    texts = [" ".join(pieces), " ".join(reversed(pieces))]
+    assert split_words(pl.Series(texts)).sentences() == [text.split() for text in texts]

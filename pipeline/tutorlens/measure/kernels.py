@@ -63,6 +63,7 @@ def cut_pieces(  # noqa: C901 - a call in its loop would count references to eac
             size, following = end - first, end + 1
             if not size:
                 continue
+            # The shift drops whatever follows a piece of under 8 bytes.
             head = eights[_unsigned(first)] << 64 - 8 * min(size, 8)
             tail = eights[_unsigned(max(end - 8, first))] * (size > 8)
             mixed, inner = head ^ tail * _SCATTER, 8

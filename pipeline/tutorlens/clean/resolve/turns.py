@@ -129,9 +129,8 @@ def _counted_across_ties(rows: pl.DataFrame, alike: list[str]) -> pl.DataFrame:
     is_tied = pl.col("tie").is_not_null() & _TURN.is_null()
     rows = rows.with_columns(nth=pl.int_range(pl.len()).over(*alike, "tie"))
     across = pl.struct("tie", "nth").rank("dense").over(*TURN_KEY[:-1], is_tied).cast(pl.Int64) - 1
-    return rows.with_columns(occurrence=pl.when(is_tied).then(across).otherwise("occurrence")).drop(
-        "nth"
-    )
+    occurrence = pl.when(is_tied).then(across).otherwise("occurrence")
+    return rows.with_columns(occurrence=occurrence).drop("nth")
 
 
 def _in_order(rows: pl.DataFrame) -> pl.DataFrame:
@@ -142,19 +141,8 @@ def _in_order(rows: pl.DataFrame) -> pl.DataFrame:
         )
     # With no key at all, a merged row's place in its copy is all that says where it belongs.
     place = pl.when(pl.col("anchor").is_null() & pl.col("moment").is_null()).then("place")
-    return rows.sort(
-        "dialogue",
-        "anchor",
-        "moment",
-        place,
-        "tie",
-        "path",
-        "delivery",
-        "copy",
-        "line",
-        "origin",
-        "row",
-    )
+    as_delivered = ["path", "delivery", "copy", "line", "origin", "row"]
+    return rows.sort("dialogue", "anchor", "moment", place, "tie", *as_delivered)
 
 
 def assign_corpora(rows: pl.DataFrame, roster: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
