@@ -80,7 +80,7 @@ def time_all(students: int, scratch: Path, places: dict[str, str]) -> None:
 
 
 @click.command()
-@click.option("--students", multiple=True, default=[240, 5000], show_default=True)
+@click.option("--students", multiple=True, default=[240, 3000], show_default=True)
 def main(students: tuple[int, ...]) -> None:
     with ExitStack() as held:
         scratch = Path(held.enter_context(TemporaryDirectory()))
