@@ -20,7 +20,7 @@ def complete(draft: Draft) -> None:
     """Every stage, on this machine's cores.
 
     A small build would wait for the validator, which therefore loads in a process of its own. A
-    large one loads it here while it measures, which takes half the memory.
+    large one loads it here, which takes half the memory, and does so while it measures many parts.
     """
     order, memory = draft.order, pa.default_memory_pool()
     apart = order.is_large and is_mostly_python(order.arrivals)
@@ -28,11 +28,11 @@ def complete(draft: Draft) -> None:
     memory.release_unused()
     stale = plan_parts(draft)
     with ThreadPoolExecutor(1) as background:
-        if len(stale) > 2 or (stale and order.is_large):
+        if len(stale) > 2:
             # Numba and the validator both import SciPy, which two threads must not do at once.
             split_words(pl.Series([""]))
             background.submit(load_validator)
-        elif stale:
+        elif stale and not order.is_large:
             start_validator()
         run_batches("Measuring", measure_batch, draft, len(stale))
     memory.release_unused()
