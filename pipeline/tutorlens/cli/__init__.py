@@ -29,10 +29,10 @@ _COMMANDS = [
     "factors",
 ]
 # Each allocator holds on to memory, so Arrow shares NumPy's and the threads of Polars share one.
-# That one keeps freed pages for half a second, as taking new ones costs a tenth of a build.
+# That one keeps freed pages for 0.1 s: taking new ones is slow, and keeping more costs 100 MB.
 _ALLOCATORS = {
     "ARROW_DEFAULT_MEMORY_POOL": "system",
-    "_RJEM_MALLOC_CONF": "dirty_decay_ms:500,muzzy_decay_ms:0,narenas:1",
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:100,muzzy_decay_ms:0,narenas:1",
 }
 
 
