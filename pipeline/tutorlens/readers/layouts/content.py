@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from tutorlens.clean.as_text import text_array
+from tutorlens.clean.as_text import text_array, text_of
 from tutorlens.clean.unread import STRUCTURE
 from tutorlens.readers.blocks import first_filled, is_blank, translated
 from tutorlens.readers.fields import decoded
@@ -72,7 +72,7 @@ def _new_words(rows: Mapped, value: Any, side: str) -> str | None:
         new = [m for m in spoken(messages) if rows.side(m.role) not in others][-1:]
     if any(message.words == STRUCTURE or not rows.side(message.role) for message in new):
         return STRUCTURE
-    return "\n".join(str(message.words) for message in new if message.words) if new else None
+    return "\n".join(text_of(m.words) for m in new if m.words) if new else None
 
 
 def _unpack(rows: Mapped, name: str, side: str | None) -> NDArray[np.bool_]:
