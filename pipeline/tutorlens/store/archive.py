@@ -29,7 +29,7 @@ INDEX_TYPES = {
     "origins": pl.Int64,
     "segment": pl.String,
 }
-# Below 0, LZ4 searches less: this takes half the time, for files that are about a fifth larger.
+# Below 0, LZ4 searches less: on English text a quarter less time, and a third more room.
 _COMPRESSED = pa.ipc.IpcWriteOptions(compression=pa.Codec("lz4", -8), use_threads=False)
 _ONE_THREAD = pa.ipc.IpcReadOptions(use_threads=False)
 

@@ -29,7 +29,7 @@ def write_table(path: Path, table: Table, cells: pa.Table, provenance: dict[str,
         column_encoding=rising,
         write_statistics=[c.name for c in table.columns if c.type == "date" or c.name in table.key],
         store_schema=False,
-        # On text this level is both faster and smaller than Snappy.
+        # This level is faster than Snappy, and on English text smaller too.
         compression="zstd",
         compression_level=-5,
     ) as writer:

@@ -33,7 +33,8 @@ class Workspace:
         return self.store.head()
 
     def save(self, note: str, content: Any) -> None:
-        """No note is forced to disk, which would stall every worker. A torn one fails its seal."""
+        """Leave a note for the draft's other stages."""
+        # Forcing it to disk would stall every worker, and a torn one fails its seal anyway.
         (path := self.objects.new_path(".note")).write_bytes(seal(content))
         self.store.storage.take(f"{WORK}/{self.name}/{note}", path, self.objects.scratch)
 
